@@ -1,0 +1,96 @@
+"""A benchmark is a generator of ``Result``s, each timing our work and a peer's in the same run."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+ROOT = Path(__file__).parent.parent
+DATA = Path(os.environ.get("DISSIM_DATA", ROOT.parent / "shared" / "data"))
+BENCHMARKS: list[Callable[[], Iterator["Result"]]] = []
+
+
+@dataclass(frozen=True)
+class Result:
+    work: str
+    seconds: float
+    peer: str
+    peer_seconds: float
+    target: float = 1.0
+    """The speed-up over the peer that we aim for."""
+    floor: float | None = None
+    """Seconds that the machine's arithmetic, memory or disk rate allows."""
+    note: str = ""
+
+    @property
+    def ratio(self):
+        return self.peer_seconds / self.seconds
+
+
+class Unavailable(Exception):
+    """A benchmark's data or peer is not on this machine."""
+
+
+def benchmark(function):
+    BENCHMARKS.append(function)
+    return function
+
+
+def best(work, repeats=5, budget=3.0):
+    """The least time of up to ``repeats`` warm runs within ``budget`` seconds. Work beyond the budget runs once."""
+    times = []
+    while len(times) <= repeats and sum(times) < budget:
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def real(name):
+    """A public data set, from the folder that ``DISSIM_DATA`` names."""
+    if not (DATA / name).exists():
+        raise Unavailable(f"{name} is not in $DISSIM_DATA")
+    return DATA / name
+
+
+def scratch():
+    return tempfile.TemporaryDirectory(prefix="dissim-bench-")
+
+
+def run(*args, cwd=None):
+    """Seconds, peak resident bytes summed over its processes, and standard output of a Python process."""
+    import psutil
+
+    with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
+        start, peak = time.perf_counter(), 0
+        process = subprocess.Popen([sys.executable, *map(str, args)], cwd=cwd, stdout=out, stderr=err)
+        while process.poll() is None:
+            try:
+                parent = psutil.Process(process.pid)
+                peak = max(peak, sum(p.memory_info().rss for p in [parent, *parent.children(recursive=True)]))
+                process.wait(0.05)
+            except (psutil.Error, subprocess.TimeoutExpired):
+                continue
+        seconds = time.perf_counter() - start
+        out.seek(0), err.seek(0)
+        if process.returncode:
+            raise RuntimeError(err.read())
+        return seconds, peak, out.read()
+
+
+def dissim_command(*args, cwd=None):
+    return run("-m", "dissim_dask", *args, cwd=cwd)
+
+
+def vectors(n, k, dtype=np.float32, kind="uniform", seed=0):
+    """Non-negative vectors: uniform, or in ten tight clusters far from the origin."""
+    rng = np.random.default_rng(seed)
+    if kind == "uniform":
+        return rng.random((n, k)).astype(dtype)
+    return (100 + 10 * rng.random((10, k))[rng.integers(10, size=n)] + 0.01 * rng.random((n, k))).astype(dtype)

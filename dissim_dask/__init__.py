@@ -1,0 +1,9 @@
+"""Learning from dissimilarities at any scale.
+
+The public names are listed in ``__init__.pyi`` and imported on first use, which keeps ``dissim --help`` quick.
+"""
+
+import lazy_loader
+
+__version__ = "0.1.0"
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

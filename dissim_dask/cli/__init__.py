@@ -1,0 +1,1 @@
+"""The dissim command: parse, make one library call, print."""

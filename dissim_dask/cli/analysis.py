@@ -1,0 +1,5 @@
+"""Commands that analyse a matrix."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands that cluster and classify."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,34 @@
+"""The ``dissim`` command."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from dissim_dask import __version__
+from dissim_dask.cli import analysis, files, learning, measures, stores, submit, sweeps
+from dissim_dask.errors import DissimError
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
+for module in (stores, files, measures, analysis, learning, sweeps, submit):
+    app.add_typer(module.app)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"dissim {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Learn from dissimilarities at any scale. Start with: dissim demo"""
+
+
+def main() -> None:
+    try:
+        app(prog_name="dissim")
+    except (DissimError, OSError, MemoryError) as error:
+        sys.exit(f"Error: {error or type(error).__name__}")

@@ -1,0 +1,5 @@
+"""The command that lists the measures."""
+
+import typer
+
+app = typer.Typer()

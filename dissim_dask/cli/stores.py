@@ -1,0 +1,100 @@
+"""Commands that write and inspect stores."""
+
+from datetime import timedelta
+from typing import Annotated
+
+import typer
+
+import dissim_dask as dissim
+from dissim_dask.cli.command import DryRun, Output, Part, command, parse_part, table
+from dissim_dask.cli.inputs import MeasureChoice, ObjectsInput
+from dissim_dask.errors import in_bytes, some
+
+app = typer.Typer()
+
+
+@command(app, long=True)
+def compute(
+    data: ObjectsInput,
+    out: Annotated[str, typer.Argument(metavar="OUT.zarr", help="The store to write: a path or a URL.")],
+    choice: MeasureChoice,
+    against: Annotated[str | None, typer.Option(metavar="FILE", help="Other objects, for the columns.")] = None,
+    dtype: Annotated[str | None, typer.Option(help="float32 or float64; by default it follows the input.")] = None,
+    tile: Annotated[int | None, typer.Option(help="Objects along the side of a tile.")] = None,
+    append: Annotated[
+        bool, typer.Option("--append", help="INPUT holds the stored objects and then new ones: compute only new pairs.")
+    ] = False,
+    dry_run: DryRun = False,
+    part: Part = "1/1",
+) -> Output:
+    """Compare all objects and store the matrix. Running it again resumes or repairs the store."""
+    share, rows, parameters = parse_part(part), data.read(), choice.parameters()
+    measure = dissim.make_measure(choice.measure, parameters)
+    columns = data.read_other(against) if against else dissim.ObjectSet(None)
+    D = dissim.pairwise(
+        *(rows.objects, columns.objects, measure, rows.ids, rows.labels, dtype, tile),
+        column_ids=columns.ids,
+        column_labels=columns.labels,
+    )
+    if dry_run:
+        return _planned(dissim.plan(D, out))
+    D.to_zarr(out, append=append, part=share)
+    return _described(out)
+
+
+def _planned(plan: "dissim.Plan") -> Output:
+    free = (
+        ""
+        if plan.free_bytes is None
+        else f" ({in_bytes(plan.free_bytes)} free{'' if plan.fits_disk else ': too little'})"
+    )
+    rows = [
+        ("matrix", f"{plan.shape[0]:,} x {plan.shape[1]:,} in tiles of {plan.tile}"),
+        ("pairs", f"{plan.pairs:,} in {plan.tasks:,} tasks"),
+        ("time", f"{time_range(plan.seconds)} on {plan.workers} workers"),
+        ("memory", f"up to {in_bytes(plan.memory_bytes)}"),
+        ("disk", in_bytes(plan.disk_bytes) + free),
+        ("files", f"{plan.files:,}" + (f" ({plan.files_done:,} written already)" if plan.files_done else "")),
+    ]
+    return Output(plan, table(rows))
+
+
+def time_range(seconds: tuple[float, float]) -> str:
+    least, most = (timedelta(seconds=round(bound)) for bound in seconds)
+    return "under a second" if seconds[1] < 1 else f"{least} to {most}"
+
+
+def _described(path: str) -> Output:
+    status = dissim.store_status(path)
+    settings = ", ".join(f"{name}={value}" for name, value in status.parameters.items() if len(str(value)) < 40)
+    state = "complete" if status.complete else "unfinished"
+    if status.appending_to:
+        state += f"; being appended to, for {status.appending_to[0]:,} rows"
+    if status.tiles_done < status.tiles:
+        left = f"{time_range(status.seconds_left)} left" if status.seconds_left else "no recent progress"
+        state += f": {status.tiles_done / status.tiles:.0%} done, {left}"
+    facts = [f"{status.shape[0]:,} x {status.shape[1]:,}", status.dtype]
+    rows = [
+        ("store", path),
+        ("matrix", ", ".join(facts + ["symmetric"] * status.symmetric + ["labelled"] * status.labelled)),
+        ("measure", f"{status.measure or 'imported'}{f' ({settings})' if settings else ''}"),
+        ("tiles", f"{status.tiles_done:,} of {status.tiles:,} with side {status.tile}, {in_bytes(status.bytes)}"),
+        ("state", state),
+    ]
+    return Output(status, table(rows))
+
+
+@command(app)
+def info(path: Annotated[str, typer.Argument(help="A store, a sweep's folder or a matrix file.")]) -> Output:
+    """Say what a path holds, how far its job has come and how long it has left."""
+    return _described(path)
+
+
+@command(app, long=True)
+def verify(store: Annotated[str, typer.Argument(help="A matrix store.")]) -> Output:
+    """Read every chunk of a store and check its checksum."""
+    faults = dissim.verify(store)
+    if not faults:
+        return Output({"intact": True, "faults": []}, f"{store} is intact")
+    failure = f"{store} is unfinished or damaged in {some(faults, 1)}; run the command that wrote it again"
+    return Output({"intact": False, "faults": faults}, "\n".join(f"missing or damaged: {f}" for f in faults), failure)

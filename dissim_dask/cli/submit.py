@@ -1,0 +1,5 @@
+"""The command that submits another as a batch job."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands that run sweeps and report on them."""
+
+import typer
+
+app = typer.Typer()

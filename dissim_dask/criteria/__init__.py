@@ -1,0 +1,1 @@
+"""The six sampling criteria, their curves, and what to conclude from them."""

@@ -1,0 +1,169 @@
+"""Running a list of tasks: on the active Dask client, else on this machine's cores."""
+
+import enum
+import sys
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, Generic, TypeVar
+
+from dissim_dask.execution.blas import serial_blas
+from dissim_dask.execution.progress import stage
+
+Result = TypeVar("Result")
+
+PROCESS_START_SECONDS = 2.0
+"""Work that holds the GIL moves to other processes once what is left would take longer than this."""
+
+_thread = threading.local()
+
+
+class Placement(enum.Enum):
+    ANYWHERE = enum.auto()
+    PROCESSES = enum.auto()
+    """The work holds the GIL, so threads wouldn't speed it up."""
+    DRIVER = enum.auto()
+    """The data is in this process and not worth sending."""
+
+
+@dataclass(frozen=True)
+class Tasks(Generic[Result]):
+    """``function(*shared, item)`` for each item. ``name`` labels the progress bar and the dashboard."""
+
+    name: str
+    function: Callable[..., Result]
+    shared: tuple[Any, ...]
+    items: Sequence[Any]
+    weights: Sequence[float] | None = None
+    placement: Placement = Placement.ANYWHERE
+
+    def in_order(self) -> Iterator[Result]:
+        """Results in the order of the items, for callers whose sums must not depend on timing."""
+        waiting, turn = {}, 0
+        for position, result in self.as_completed(ordered=True):
+            waiting[position] = result
+            while turn in waiting:
+                yield waiting.pop(turn)
+                turn += 1
+
+    def as_completed(self, ordered: bool = False) -> Iterator[tuple[int, Result]]:
+        """Pairs of an item's position and its result. ``ordered`` keeps later tasks from running far ahead."""
+        if inside_task():
+            yield from self._inline()
+            return
+        weights = self.weights or [1.0] * len(self.items)
+        with stage(self.name, sum(weights)) as advance:
+            for position, result in self._start(ordered):
+                advance(weights[position])
+                yield position, result
+
+    def share_memory(self) -> bool:
+        """Whether the tasks run in this process, and so can write into an array of the caller's."""
+        if inside_task() or len(self.items) < 2 or self.placement is Placement.DRIVER:
+            return True
+        return self.placement is Placement.ANYWHERE and active_client() is None
+
+    def _start(self, ordered: bool) -> Iterator[tuple[int, Result]]:
+        if len(self.items) < 2:
+            return self._inline()
+        if self.placement is not Placement.DRIVER and (client := active_client()):
+            from dissim_dask.execution.remote import on_cluster
+
+            return on_cluster(client, self.name, call, (self.function, *self.shared), self.items, ordered)
+        if local_workers() == 1:
+            return self._inline()
+        return self._on_processes() if self.placement is Placement.PROCESSES else self._on_threads()
+
+    def _inline(self) -> Iterator[tuple[int, Result]]:
+        return ((position, call(self.function, *self.shared, item)) for position, item in enumerate(self.items))
+
+    def _on_threads(self) -> Iterator[tuple[int, Result]]:
+        with serial_blas(), ThreadPoolExecutor(local_workers(), "dissim") as pool:
+            yield from self._on_pool(pool, 0, call, self.function, *self.shared)
+
+    def _on_processes(self) -> Iterator[tuple[int, Result]]:
+        import cloudpickle
+        from loky import ProcessPoolExecutor
+
+        start, inline, done = time.monotonic(), self._inline(), 0
+        for done, finished in enumerate(inline, 1):
+            yield finished
+            if (time.monotonic() - start) / done * (len(self.items) - done) > PROCESS_START_SECONDS:
+                break
+        if done == len(self.items):
+            return
+        try:
+            work = cloudpickle.dumps((self.function, *self.shared))
+        except Exception:  # It holds a lock or a connection, so it can only run here.
+            yield from inline
+            return
+        with ProcessPoolExecutor(local_workers(), initializer=_receive, initargs=(work,)) as pool:
+            yield from self._on_pool(pool, done, _call_received)
+
+    def _on_pool(self, pool: Executor, first: int, *args: Any) -> Iterator[tuple[int, Result]]:
+        submitted = (pool.submit(*args, item) for item in self.items[first:])
+        window: deque[Future[Result]] = deque(islice(submitted, 4 * local_workers()))
+        try:
+            for position in range(first, len(self.items)):
+                result = window.popleft().result()
+                window.extend(islice(submitted, 1))
+                yield position, result
+        finally:
+            wait([future for future in window if not future.cancel()])
+
+
+def call(function: Callable[..., Result], *args: Any) -> Result:
+    """Run one task. Tasks that it starts in turn run inline, so work is never spread twice."""
+    if inside_task():
+        return function(*args)
+    _thread.busy = True
+    try:
+        with serial_blas():
+            return function(*args)
+    finally:
+        _thread.busy = False
+
+
+def _receive(work: bytes) -> None:
+    import cloudpickle
+
+    _thread.work = cloudpickle.loads(work)
+
+
+def _call_received(item: Any) -> Any:
+    return call(*_thread.work, item)
+
+
+def inside_task() -> bool:
+    return getattr(_thread, "busy", False)
+
+
+def active_client() -> Any:
+    """The current ``distributed.Client``, or None. Never the reason that distributed is imported."""
+    if "distributed" not in sys.modules:
+        return None
+    from distributed import default_client
+
+    try:
+        return default_client()
+    except ValueError:
+        return None
+
+
+def local_workers() -> int:
+    """Threads to use without a cluster: Dask's ``num_workers`` and ``scheduler`` settings, else all cores."""
+    import dask.system
+
+    if dask.config.get("scheduler", None) in ("sync", "synchronous", "single-threaded"):
+        return 1
+    return int(dask.config.get("num_workers", None) or dask.system.CPU_COUNT)
+
+
+def worker_count() -> int:
+    """Tasks that can run at once."""
+    client = active_client()
+    return max(1, sum(client.nthreads().values())) if client else local_workers()

@@ -1,0 +1,1 @@
+"""The Matrix, its sources and views, the store, and scans over tiles."""

@@ -1,0 +1,105 @@
+"""The reductions that several analyses share."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from dissim_dask.kernels.jit import inlined, kernel
+from dissim_dask.matrix.scan import Reduction, Tile
+from dissim_dask.types import Array
+
+
+class RowSums(Reduction):
+    def map(self, tile: Tile) -> Array:
+        return tile.view.sum(axis=1, dtype=np.float64)
+
+
+@dataclass
+class Product(Reduction):
+    """``(D * scale) ** power @ vectors``, the power elementwise and 1 or 2.
+
+    Each tile is multiplied in the precision of ``vectors``, and the products are summed in float64. ``scale`` keeps
+    squares within range.
+    """
+
+    vectors: Array
+    power: int = 1
+    scale: float = 1.0
+
+    def map(self, tile: Tile) -> Array:
+        return self._product(tile).astype(np.float64, copy=False)
+
+    def fold(self, partial: Array, tile: Tile) -> Array:
+        return self.merge(partial, self._product(tile))
+
+    def _product(self, tile: Tile) -> Array:
+        return tile.derived(_raised, self.power, self.scale, self.vectors.dtype) @ self.vectors[tile.columns]
+
+
+def _raised(values: Array, power: int, scale: float, dtype: np.dtype[Any]) -> Array:
+    values = values.astype(dtype, copy=False) if scale == 1 else (values * scale).astype(dtype, copy=False)
+    return values if power == 1 else np.square(values)
+
+
+@dataclass
+class Nearest(Reduction):
+    """Each row's ``k`` least entries and their columns, least first. Self is left out; ties go to the lowest column."""
+
+    k: int
+
+    def map(self, tile: Tile) -> tuple[Array, Array]:
+        shape = len(tile.view), self.k
+        return self.fold((np.full(shape, np.inf, tile.view.dtype), np.full(shape, -1)), tile)
+
+    def fold(self, partial: tuple[Array, Array], tile: Tile) -> tuple[Array, Array]:
+        _keep_least(tile.values, tile.columns.start, tile.diagonal, *partial)
+        return partial
+
+    def merge(self, left: tuple[Array, Array], right: tuple[Array, Array]) -> tuple[Array, Array]:
+        _merge_least(*right, *left)
+        return left
+
+    def finish(self, bands: list[tuple[Array, Array]]) -> tuple[Array, Array]:
+        least, columns = map(np.concatenate, zip(*bands))
+        return least, columns
+
+
+_RUN = 64
+"""Entries tested at once, in vectors, against a row's worst so far. Most runs hold nothing better."""
+
+
+@inlined
+def _insert(least: Array, columns: Array, i: int, value: float, column: int) -> None:
+    at = least.shape[1] - 1
+    while at and least[i, at - 1] > value:
+        least[i, at], columns[i, at] = least[i, at - 1], columns[i, at - 1]
+        at -= 1
+    least[i, at], columns[i, at] = value, column
+
+
+@kernel
+def _keep_least(values: Array, first: int, diagonal: bool, least: Array, columns: Array) -> None:
+    last, width = least.shape[1] - 1, values.shape[1]
+    for i in range(len(values)):
+        worst = least[i, last]
+        for start in range(0, width, _RUN):
+            if start + _RUN <= width:
+                better = False
+                for j in range(_RUN):
+                    better |= values[i, np.uintp(start + j)] < worst
+                if not better:
+                    continue
+            for j in range(start, min(start + _RUN, width)):
+                if values[i, j] < worst and not (diagonal and i == j):
+                    _insert(least, columns, i, values[i, j], first + j)
+                    worst = least[i, last]
+
+
+@kernel
+def _merge_least(values: Array, sources: Array, least: Array, columns: Array) -> None:
+    for i in range(len(values)):
+        for j in range(values.shape[1]):
+            if not values[i, j] < least[i, -1]:
+                break
+            _insert(least, columns, i, values[i, j], sources[i, j])

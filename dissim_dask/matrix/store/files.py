@@ -1,0 +1,107 @@
+"""The files under a path or a URL. Every write is atomic."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import urlsplit
+
+import obstore
+from obstore.exceptions import AlreadyExistsError, BaseError
+from obstore.store import LocalStore, from_url
+
+from dissim_dask.errors import StoreError, in_bytes
+from dissim_dask.types import Location
+
+
+class Entry(NamedTuple):
+    size: int
+    modified: float
+
+
+class Files:
+    """Only the location is pickled: each worker reads its credentials from its own environment."""
+
+    def __init__(self, location: Location) -> None:
+        text = os.fspath(location).removeprefix("file://")
+        self.is_local = not re.match(r"\w+://", text)
+        if not self.is_local and ("@" in urlsplit(text).netloc or urlsplit(text).query):
+            raise StoreError("a store's URL can't hold credentials or a query; put credentials in the environment")
+        self.location = os.path.abspath(os.path.expanduser(text)) if self.is_local else text.rstrip("/")
+        self.name = text
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_store"}
+
+    def __str__(self) -> str:
+        return self.name
+
+    def __truediv__(self, name: str) -> "Files":
+        child = Files(f"{self.location}/{name}")
+        child.name = f"{self.name.rstrip('/')}/{name}"
+        return child
+
+    @cached_property
+    def _store(self) -> Any:
+        return LocalStore(self.location, mkdir=True) if self.is_local else from_url(self.location)
+
+    def _absent(self) -> bool:
+        return self.is_local and not os.path.isdir(self.location)
+
+    @contextmanager
+    def _reaching(self, action: str) -> Iterator[None]:
+        try:
+            yield
+        except (BaseError, OSError) as error:
+            raise StoreError(f"can't {action} {self}: {str(error).splitlines()[0]}") from None
+
+    def get(self, key: str) -> Any:
+        """A file's bytes as a buffer, or None if there is no such file."""
+        with self._reaching("read"):
+            try:
+                return None if self._absent() else obstore.get(self._store, key).bytes()
+            except FileNotFoundError:
+                return None
+
+    def put(self, key: str, data: Any, *, only_new: bool = False) -> bool:
+        """Write a file. With ``only_new`` one that exists is left as it is, and the answer is False."""
+        with self._reaching("write to"):
+            try:
+                obstore.put(self._store, key, data, mode="create" if only_new else "overwrite", use_multipart=False)
+            except AlreadyExistsError:
+                return False
+        return True
+
+    def delete(self, key: str) -> None:
+        with self._reaching("write to"):
+            try:
+                obstore.delete(self._store, key)
+            except FileNotFoundError:
+                return
+
+    def list(self, folder: str | None = None) -> dict[str, Entry]:
+        with self._reaching("list"):
+            batches = () if self._absent() else obstore.list(self._store, folder, chunk_size=10_000)
+            return {f["path"]: Entry(f["size"], f["last_modified"].timestamp()) for batch in batches for f in batch}
+
+    def is_empty(self) -> bool:
+        if self._absent():
+            return not os.path.lexists(self.location)
+        with self._reaching("list"):
+            return not next(iter(obstore.list(self._store, chunk_size=1)), None)
+
+    def free_space(self) -> int | None:
+        """Bytes left on the disk, or None for object storage."""
+        if not self.is_local:
+            return None
+        path = Path(self.location)
+        return shutil.disk_usage(next(folder for folder in (path, *path.parents) if folder.exists())).free
+
+    def check_space(self, needed: int) -> None:
+        free = self.free_space()
+        if free is not None and needed > free:
+            raise StoreError(f"{self} needs {in_bytes(needed)} of disk and {in_bytes(free)} is free")

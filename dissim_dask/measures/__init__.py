@@ -1,0 +1,1 @@
+"""Ways to compare two objects, each computing a tile at a time."""

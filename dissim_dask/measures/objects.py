@@ -1,0 +1,65 @@
+"""Reading bands out of any collection of objects."""
+
+from collections.abc import Iterator
+from math import prod
+
+import numpy as np
+
+from dissim_dask.errors import InputError
+from dissim_dask.types import Array, Index, Objects
+
+BAND_VALUES = 1 << 22
+"""A walk over an array holds about this many values at once."""
+
+
+def count(objects: Objects) -> int:
+    return int(objects.shape[0]) if hasattr(objects, "shape") else len(objects)
+
+
+def is_sparse(objects: Objects) -> bool:
+    return hasattr(objects, "tocsr")
+
+
+def take(objects: Objects, index: Index) -> Objects:
+    """Some of the objects, in memory. An array on disk need only support slices and increasing indices."""
+    if isinstance(objects, list):
+        return objects[index] if isinstance(index, slice) else [objects[i] for i in index]
+    if isinstance(objects, np.ndarray) or is_sparse(objects):
+        return objects[index]
+    if isinstance(index, slice):
+        return np.asarray(objects[index])
+    distinct, repeats = np.unique(index, return_inverse=True)
+    return np.asarray(objects[distinct])[repeats]
+
+
+def bands(objects: Objects, stop: int | None = None) -> Iterator[tuple[slice, Objects]]:
+    """Walk over the objects, or the first ``stop`` of them, in bounded memory."""
+    stop = count(objects) if stop is None else stop
+    dense = hasattr(objects, "shape") and not is_sparse(objects)
+    step = max(1, BAND_VALUES // max(1, prod(objects.shape[1:]))) if dense else 4096
+    for start in range(0, stop, step):
+        index = slice(start, min(start + step, stop))
+        yield index, take(objects, index)
+
+
+def as_numbers(objects: Objects, measure: str) -> Objects:
+    """A real array with one object per row. One that is sparse or on disk stays so."""
+    if is_sparse(objects):
+        objects = objects.tocsr()
+    elif isinstance(objects, np.ndarray) or not hasattr(objects, "dtype"):
+        try:
+            objects = np.asarray(objects)
+            if objects.dtype == object:
+                objects = np.array(objects.tolist())
+        except ValueError:
+            raise InputError(f"{measure} needs objects of one size; these differ in size") from None
+    if objects.dtype.kind not in "biuf":
+        raise InputError(f"{measure} needs real numbers; got values of type {objects.dtype}")
+    if not objects.shape or 0 in objects.shape[1:]:
+        raise InputError(f"{measure} needs one object per row, each with at least one value; got shape {objects.shape}")
+    return objects
+
+
+def flat(band: Array) -> Array:
+    """One row per object."""
+    return band.reshape(len(band), -1)

@@ -1,0 +1,1 @@
+"""Eigenvalues of matrices known only through products, and the embedding built on them."""

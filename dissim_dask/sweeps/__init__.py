@@ -1,0 +1,1 @@
+"""Grids of reproducible experiments: specs, cells and results."""

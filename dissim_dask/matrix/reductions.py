@@ -53,18 +53,28 @@ class Nearest(Reduction):
         return self.fold((np.full(shape, np.inf, tile.view.dtype), np.full(shape, -1)), tile)
 
     def fold(self, partial: tuple[Array, Array], tile: Tile) -> tuple[Array, Array]:
-        _keep_least(tile.values, tile.columns.start, tile.diagonal, *partial)
-        return partial
+        if self.k <= _INSERTED:
+            _keep_least(tile.values, tile.columns.start, tile.diagonal, *partial)
+            return partial
+        values = np.where(np.eye(len(tile.view), dtype=bool), np.inf, tile.view) if tile.diagonal else tile.values
+        columns = np.broadcast_to(np.arange(tile.columns.start, tile.columns.stop), values.shape)
+        return self.merge(partial, (values, columns))
 
     def merge(self, left: tuple[Array, Array], right: tuple[Array, Array]) -> tuple[Array, Array]:
-        _merge_least(*right, *left)
-        return left
+        if self.k <= _INSERTED:
+            _merge_least(*right, *left)
+            return left
+        values, columns = map(np.hstack, zip(left, right))
+        order = np.argsort(values, kind="stable")[:, : self.k]
+        return np.take_along_axis(values, order, 1), np.take_along_axis(columns, order, 1)
 
     def finish(self, bands: list[tuple[Array, Array]]) -> tuple[Array, Array]:
         least, columns = map(np.concatenate, zip(*bands))
         return least, columns
 
 
+_INSERTED = 256
+"""Up to this many neighbours are kept in order by insertion; more are sorted."""
 _RUN = 64
 """Entries tested at once, in vectors, against a row's worst so far. Most runs hold nothing better."""
 

@@ -1,0 +1,57 @@
+"""Cutting a sweep's cells into batches, and running one."""
+
+from dataclasses import dataclass
+
+from dissim_dask.errors import DissimError, StoreError
+from dissim_dask.matrix.store.files import Files
+from dissim_dask.sweeps.data import Data
+from dissim_dask.sweeps.experiment import Cell, Experiment
+from dissim_dask.sweeps.journal import Key, Record, save_batch
+
+LARGE_CELL = 6000
+"""A cell of more objects runs on the driver and spreads its tiles. Smaller ones run whole, inside workers."""
+BATCH_SECONDS = 0.3
+FEWEST_BATCHES, MOST_BATCHES = 64, 1500
+
+
+def cut(seconds: list[float]) -> list[range]:
+    """Runs of cells that take about equally long. They depend on the grid alone, so all parts agree on them.
+
+    >>> [len(batch) for batch in cut([9.0, 0.001, 0.001, 9.0])]
+    [1, 2, 1]
+    """
+    total = sum(seconds)
+    limit = max(2 * total / MOST_BATCHES, min(total / FEWEST_BATCHES, BATCH_SECONDS))
+    starts, load = [0], 0.0
+    for position, cost in enumerate(seconds):
+        if load and load + cost > limit:
+            starts.append(position)
+            load = 0
+        load += cost
+    return list(map(range, starts, [*starts[1:], len(seconds)]))
+
+
+@dataclass(frozen=True)
+class Runner:
+    experiment: Experiment
+    axes: tuple[str, ...]
+    seed: int
+    files: Files
+
+    def cells(self, data: Data, keys: list[Key]) -> list[Record]:
+        memo: dict = {}
+        return [self._cell(Cell(dict(zip(self.axes, key)), data, self.seed, memo), key) for key in keys]
+
+    def _cell(self, cell: Cell, key: Key) -> Record:
+        try:
+            return Record(key, self.experiment.run(cell))
+        except StoreError:
+            raise  # It would fail every other cell as well.
+        except Exception as error:
+            return Record(key, {}, str(error) if isinstance(error, DissimError) else f"{type(error).__name__}: {error}")
+
+
+def run_batch(runner: Runner, data: Data, keys: list[Key]) -> list[Record]:
+    records = runner.cells(data, keys)
+    save_batch(runner.files, records)
+    return records

@@ -1,0 +1,189 @@
+"""A sweep's folder: what is being swept, the record of finished cells, and the Dataset made from them.
+
+``cells/`` gets one file for each batch, written once by the task that ran it, so writers never collide and nothing
+depends on the driver. ``results.zarr`` is rebuilt from it.
+"""
+
+import gzip
+import hashlib
+import json
+import zlib
+from dataclasses import dataclass
+from itertools import product
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from dissim_dask.errors import StoreError
+from dissim_dask.matrix.store.files import Files
+from dissim_dask.matrix.store.groups import FORMAT_VERSION, load_dataset, save_dataset
+from dissim_dask.matrix.store.status import time_left
+from dissim_dask.types import Location
+
+if TYPE_CHECKING:
+    import xarray
+
+MANIFEST, CELLS, RESULTS = "sweep.json", "cells", "results.zarr"
+Key = tuple[Any, ...]
+"""A cell's coordinates, in the order of its experiment's axes."""
+
+
+class Record(NamedTuple):
+    key: Key
+    values: dict[str, Any]
+    failure: str = ""
+
+
+def save_batch(files: Files, records: list[Record]) -> None:
+    text = json.dumps(records, default=lambda value: value.tolist()).encode()
+    files.put(f"{CELLS}/{hashlib.sha256(text).hexdigest()[:24]}.json.gz", gzip.compress(text, 1, mtime=0))
+
+
+class Journal:
+    """The cells recorded in a folder so far. ``manifest`` says what they are cells of."""
+
+    def __init__(self, files: Files, manifest: dict[str, Any]) -> None:
+        self.files, self.manifest = files, json.loads(json.dumps(manifest, default=lambda value: value.tolist()))
+        self.records: dict[Key, Record] = {}
+        self._read: set[str] = set()
+        self._times: list[float] = []
+
+    @classmethod
+    def open(cls, location: Location) -> "Journal":
+        files = Files(location)
+        manifest = _stored_manifest(files)
+        if manifest is None:
+            raise StoreError(f"{files} doesn't exist" if files.is_empty() else f"{files} is not a sweep's folder")
+        return cls(files, manifest).refresh()
+
+    def check(self) -> None:
+        """Refuse a folder that holds anything else under our names. Only the axes may differ from the stored ones."""
+        taken = not ((self.files / RESULTS).is_empty() and (self.files / CELLS).is_empty())
+        stored = _stored_manifest(self.files)
+        if stored is None and taken:
+            raise StoreError(f"{self.files} has {RESULTS} or {CELLS}/ but no {MANIFEST}; choose another folder")
+        old, new = (stored or self.manifest)["identity"], self.manifest["identity"]
+        if differing := [name for name in old | new if old.get(name) != new.get(name)]:
+            words = {"fingerprint": "input data", "names": "ids or labels", "selections": "classes or per_class"}
+            raise StoreError(
+                f"{self.files} holds another sweep, and is left as it is. These differ: "
+                f"{', '.join(words.get(name, name) for name in differing)}. Choose another folder"
+            )
+
+    def claim(self) -> None:
+        self.check()
+        text = json.dumps(self.manifest, indent=1).encode()
+        if not self.files.put(MANIFEST, text, only_new=True):
+            self.check()
+            self.files.put(MANIFEST, text)
+
+    def refresh(self) -> "Journal":
+        """Take in the batches that have appeared. A damaged one is passed over, so its cells run again."""
+        for name, entry in self.files.list(CELLS).items():
+            if name not in self._read:
+                try:
+                    batch = json.loads(gzip.decompress(bytes(self.files.get(name) or b"")))
+                except (OSError, EOFError, ValueError, zlib.error):
+                    continue
+                self._read.add(name)
+                self._times.append(entry.modified)
+                self.add([Record(tuple(key), values, failure) for key, values, failure in batch])
+        return self
+
+    def add(self, records: list[Record]) -> None:
+        for record in records:
+            if not (record.failure and self.is_done(record.key)):
+                self.records[record.key] = record
+
+    def is_done(self, key: Key) -> bool:
+        return key in self.records and not self.records[key].failure
+
+    def grid(self) -> list[Record | None]:
+        return [self.records.get(key) for key in product(*self.manifest["axes"].values())]
+
+    def dataset(self) -> "xarray.Dataset":
+        """Every cell of the present axes. Those that failed or haven't run are NaN, and ``status`` says which."""
+        import xarray
+
+        manifest, grid = self.manifest, self.grid()
+        dims = [name for name in manifest["axes"] if name in manifest["dims"]]
+        shape = [len(manifest["axes"][name]) for name in dims]
+        columns: dict[str, Any] = {}
+        for position, record in enumerate(grid):
+            for name, value in record.values.items() if record else ():
+                if name not in columns:
+                    columns[name] = np.full((len(grid), *np.shape(value)), np.nan)
+                columns[name][position] = value
+        columns["status"] = np.array([_status(record) for record in grid], object)
+        columns["failure"] = np.array([record.failure if record else "" for record in grid], object)
+        variables = {
+            name: (
+                dims + [manifest["vectors"].get(name)] * (values.ndim - 1),
+                values.reshape(*shape, *values.shape[1:]),
+            )
+            for name, values in columns.items()
+        }
+        attributes = {"title": manifest["title"], "plot": manifest["plot"]}
+        attributes |= {name: manifest["identity"][name] for name in ("experiment", "seed", "measure", "settings")}
+        dataset = xarray.Dataset(variables, {name: manifest["axes"][name] for name in dims}, attributes)
+        return dataset.transpose(*manifest["dims"], ...)
+
+    def publish(self) -> "xarray.Dataset":
+        dataset = self.dataset()
+        save_dataset(dataset, (self.files / RESULTS).location, "sweep", overwrite=True)
+        return dataset
+
+
+def _status(record: Record | None) -> str:
+    return "pending" if record is None else "failed" if record.failure else "done"
+
+
+def _stored_manifest(files: Files) -> dict[str, Any] | None:
+    data = files.get(MANIFEST)
+    try:
+        manifest = None if data is None else json.loads(bytes(data))
+        version = manifest["format_version"] if manifest is not None else FORMAT_VERSION
+    except (ValueError, TypeError, KeyError):
+        raise StoreError(f"{files / MANIFEST} is damaged, or is not a sweep's") from None
+    if version != FORMAT_VERSION:
+        raise StoreError(f"{files} has format version {version}, and this release reads {FORMAT_VERSION}; upgrade it")
+    return manifest
+
+
+def is_sweep(location: Location) -> bool:
+    return Files(location).get(MANIFEST) is not None
+
+
+def open_sweep(location: Location) -> "xarray.Dataset":
+    """A sweep's results so far, from its folder or from a ``results.zarr`` alone."""
+    files = Files(location)
+    return load_dataset(location, "sweep") if files.get("zarr.json") is not None else Journal.open(location).dataset()
+
+
+@dataclass(frozen=True)
+class SweepStatus:
+    experiment: str
+    axes: dict[str, int]
+    cells: int
+    done: int
+    failed: int
+    complete: bool
+    first_failure: str
+    seconds_left: tuple[float, float] | None
+    """The range that recent rates give; None if nothing is running."""
+
+
+def sweep_status(location: Location) -> SweepStatus:
+    journal = Journal.open(location)
+    manifest, grid = journal.manifest, journal.grid()
+    failed, pending = [record for record in grid if record and record.failure], grid.count(None)
+    done, first = len(grid) - pending - len(failed), ""
+    if failed:
+        where = (f"{name}={value}" for name, value in zip(manifest["axes"], failed[0].key) if name in manifest["dims"])
+        first = f"{', '.join(where)}: {failed[0].failure}"
+    # Batches are made to cost about the same, which cells don't.
+    left = time_left(journal._times, max(1, manifest["batches"] - len(journal._times))) if pending else None
+    sizes = {name: len(manifest["axes"][name]) for name in manifest["dims"]}
+    return SweepStatus(
+        manifest["identity"]["experiment"], sizes, len(grid), done, len(failed), done == len(grid), first, left
+    )

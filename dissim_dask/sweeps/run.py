@@ -1,0 +1,190 @@
+"""Running a sweep: only the cells that its folder doesn't hold yet."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from dissim_dask.errors import check_count
+from dissim_dask.execution.grid import share
+from dissim_dask.execution.tasks import Placement, Tasks, active_client, call, worker_count
+from dissim_dask.execution.watch import publish_curves
+from dissim_dask.matrix.plan import PROCESS_BYTES
+from dissim_dask.matrix.store.files import Files
+from dissim_dask.matrix.store.groups import FORMAT_VERSION
+from dissim_dask.sweeps.batches import LARGE_CELL, Runner, cut, run_batch
+from dissim_dask.sweeps.data import Data
+from dissim_dask.sweeps.journal import Journal, Key, Record, save_batch
+from dissim_dask.sweeps.spec import Spec, read_spec
+from dissim_dask.types import Location
+
+if TYPE_CHECKING:
+    import xarray
+
+PUBLISH_SECONDS = 3.0
+"""The least time between two updates of ``results.zarr``. They never take over a fiftieth of a run."""
+
+
+def run_sweep(
+    spec: Location | dict[str, Any],
+    out: Location,
+    overrides: dict[str, Any] | None = None,
+    *,
+    part: tuple[int, int] = (1, 1),
+) -> "xarray.Dataset":
+    """Run every cell of a spec (a TOML file, or its tables) and return the results, also in ``out/results.zarr``.
+
+    ``overrides`` sets values by dotted key, such as ``{"data.path": "digits.npz"}``. Cells that ``out`` holds are kept,
+    so a second run resumes, retries failed cells, or fills a grown axis. A failed cell is NaN, with its reason in the
+    variable ``failure``. ``part=(i, n)`` runs the i-th of n shares.
+    """
+    sweep = _Sweep(read_spec(spec, overrides), Files(out), part)
+    journal = sweep.journal
+    journal.claim()
+    due = time.monotonic() + PUBLISH_SECONDS
+    for records in sweep.run():
+        journal.add(records)
+        if part[1] == 1 and (start := time.monotonic()) > due:
+            _show(journal.publish())
+            due = time.monotonic() + max(PUBLISH_SECONDS, 50 * (time.monotonic() - start))
+    dataset = (journal.refresh() if part[1] > 1 else journal).publish()
+    if None in journal.grid() and None not in journal.refresh().grid():
+        return journal.publish()  # The last part ended meanwhile, and the write above may have come after its own.
+    return dataset
+
+
+class _Sweep:
+    """The batches that one part of a sweep has left to run."""
+
+    def __init__(self, spec: Spec, files: Files, part: tuple[int, int]) -> None:
+        check_count("the number of parts", part[1])
+        check_count("part", part[0], 1, part[1])
+        document, experiment, self.data = spec.document, spec.experiment, spec.data()
+        experiment.check(self.data, spec.axes)
+        self.runner = Runner(experiment, tuple(spec.axes), document.seed, files)
+        cells = spec.cells()
+        self.objects = {tuple(cell.values()): experiment.objects(self.data, cell) for cell in cells}
+        keys, costs = list(self.objects), [experiment.seconds(self.data, cell) for cell in cells]
+        self.seconds, batches = dict(zip(keys, costs)), cut(costs)
+        identity = {
+            "experiment": experiment.name,
+            "seed": document.seed,
+            "settings": experiment.model_dump(mode="json"),
+        }
+        manifest = {
+            "format_version": FORMAT_VERSION,
+            "title": document.title,
+            "identity": identity | self.data.identity(),
+            "axes": spec.axes,
+            "dims": sorted(document.axes, key=lambda name: name == "repeat"),
+            "vectors": experiment.vectors,
+            "plot": experiment.plot,
+            "batches": len(batches),
+        }
+        self.journal = Journal(files, manifest)
+        self.journal.check()
+        self.journal.refresh()
+        mine = [batches[position] for position in share([sum(costs[i] for i in batch) for batch in batches], part)]
+        left = ([keys[i] for i in batch if not self.journal.is_done(keys[i])] for batch in mine)
+        self.batches = [batch for batch in left if batch]
+        self.keys = [key for batch in self.batches for key in batch]
+
+    def run(self) -> Iterator[list[Record]]:
+        data = self.data.for_pairs(sum(self.objects[key] ** 2 for key in self.keys))
+        small = [[key for key in batch if self.objects[key] <= LARGE_CELL] for batch in self.batches]
+        yield from self._spread(data, [batch for batch in small if batch])
+        for key in self.keys:
+            if self.objects[key] > LARGE_CELL:
+                yield run_batch(self.runner, data, [key])
+
+    def _spread(self, data: Data, batches: list[list[Key]]) -> Iterator[list[Record]]:
+        """A batch that kills its worker runs again cell by cell, so that only the guilty cell is lost."""
+        if not batches:
+            return
+        placement = data.pool.source.placement if data.pool else Placement.ANYWHERE
+        if data.measure and data.measure.holds_gil:
+            placement = Placement.PROCESSES
+        weights, suspects = [sum(self.seconds[key] for key in batch) for batch in batches], []
+        tasks = Tasks("run_cells", run_batch, (self.runner, data), batches, weights, placement, on_crash=_no_records)
+        for position, records in tasks.as_completed():
+            if not records and len(batches[position]) > 1:
+                suspects += [[key] for key in batches[position]]
+            elif not records:
+                records = [Record(batches[position][0], {}, "the cell killed its worker, perhaps for want of memory")]
+                save_batch(self.runner.files, records)
+            yield records
+        yield from self._spread(data, suspects)
+
+
+def _no_records(batch: list[Key]) -> list[Record]:
+    return []
+
+
+def _show(dataset: "xarray.Dataset") -> None:
+    """Send the curves so far to the dashboard."""
+    x = dataset.attrs["plot"]["x"]
+    if active_client() is None or x not in dataset.coords or dataset[x].dtype.kind not in "if":
+        return
+    curves: dict[str, dict[str, tuple[list[float], list[float]]]] = {}
+    for name in (name for name in dataset.attrs["plot"]["titles"] if name in dataset):
+        series = dataset[name].to_series().dropna().rename("value").reset_index()
+        others = [dim for dim in dataset[name].dims if dim not in (x, "repeat")]
+        for line, rows in list(series.groupby(others) if others else [((), series)])[:24]:
+            means = rows.groupby(x)["value"].mean()
+            label = ", ".join(f"{dim} {value}" for dim, value in zip(others, line))
+            curves.setdefault(name, {})[label] = means.index.tolist(), means.tolist()
+    publish_curves(x, curves)
+
+
+@dataclass(frozen=True)
+class SweepPlan:
+    cells: int
+    cells_to_run: int
+    pairs: int
+    tasks: int
+    files: int
+    disk_bytes: int
+    memory_bytes: int
+    """At most, with all workers as threads of one process."""
+    workers: int
+    seconds: tuple[float, float]
+    """The least and the most to expect, from a sample of the cheaper cells."""
+
+
+def plan_sweep(
+    spec: Location | dict[str, Any],
+    out: Location,
+    overrides: dict[str, Any] | None = None,
+    *,
+    part: tuple[int, int] = (1, 1),
+) -> SweepPlan:
+    """What ``run_sweep`` would take. It runs a few cells and writes nothing."""
+    sweep, workers = _Sweep(read_spec(spec, overrides), Files(out), part), worker_count()
+    keys = sorted(sweep.keys, key=sweep.seconds.__getitem__)
+    sizes = [sweep.objects[key] for key in keys]
+    guess, pace, record_bytes = sum(sweep.seconds[key] for key in keys), 1.0, 0
+    affordable = [key for key in keys if sweep.seconds[key] < 1]
+    for key in affordable[:1] + affordable[:: max(1, len(affordable) // 4)] + affordable[-1:]:
+        start = time.perf_counter()
+        record_bytes = len(repr(call(sweep.runner.cells, sweep.data, [key])))
+        pace = (time.perf_counter() - start) / sweep.seconds[key]
+        if pace * sweep.seconds[key] > 2 and key != affordable[0]:
+            break
+    seconds = guess * pace / max(1, min(workers, len(sweep.batches)))
+    pool = sweep.data.pool
+    shared = pool is not None and sum(size**2 for size in sizes) >= len(pool) ** 2
+    return SweepPlan(
+        cells=len(sweep.objects),
+        cells_to_run=len(keys),
+        pairs=len(pool) * (len(pool) - 1) // 2 if pool and shared else sum(size * (size - 1) // 2 for size in sizes),
+        tasks=len(sweep.batches),
+        files=len(sweep.batches) + 40,
+        disk_bytes=record_bytes * len(keys) + 4096 * (len(sweep.batches) + 40),
+        memory_bytes=PROCESS_BYTES
+        + (pool.source.memory() if pool else 0)
+        + 2000 * len(sweep.objects)
+        + workers * 40 * min(max(sizes, default=0), LARGE_CELL) ** 2,
+        workers=workers,
+        # The sample computed its own pairs, which cells that share a pool don't.
+        seconds=(seconds / (20 if shared else 3), seconds * 3),
+    )

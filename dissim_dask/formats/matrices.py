@@ -11,7 +11,7 @@ from dissim_dask.types import Location
 
 def open_matrix(path: Location, labels: Any = None) -> Matrix:
     if Path(path).is_file():
-        found = read_objects(path, labels)
+        found = read_objects(path, labels, format="features")
         return as_matrix(found.objects, found.ids, found.labels)
     from dissim_dask.matrix.store.read import StoredSource
 

@@ -6,11 +6,12 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
+from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Generic, TypeVar
 
+from dissim_dask.errors import DissimError
 from dissim_dask.execution.blas import serial_blas
 from dissim_dask.execution.progress import stage
 
@@ -40,6 +41,8 @@ class Tasks(Generic[Result]):
     items: Sequence[Any]
     weights: Sequence[float] | None = None
     placement: Placement = Placement.ANYWHERE
+    on_crash: Callable[[Any], Result] | None = None
+    """Gives the result for an item that reliably kills its worker. Without it, such an item is an error."""
 
     def in_order(self) -> Iterator[Result]:
         """Results in the order of the items, for callers whose sums must not depend on timing."""
@@ -57,7 +60,7 @@ class Tasks(Generic[Result]):
             return
         weights = self.weights or [1.0] * len(self.items)
         with stage(self.name, sum(weights)) as advance:
-            for position, result in self._start(ordered):
+            for position, result in self._start(ordered, weights):
                 advance(weights[position])
                 yield position, result
 
@@ -67,23 +70,36 @@ class Tasks(Generic[Result]):
             return True
         return self.placement is Placement.ANYWHERE and active_client() is None
 
-    def _start(self, ordered: bool) -> Iterator[tuple[int, Result]]:
-        if len(self.items) < 2:
-            return self._inline()
-        if self.placement is not Placement.DRIVER and (client := active_client()):
-            from dissim_dask.execution.remote import on_cluster
+    def _client(self) -> Any:
+        """A lone task isn't worth sending, unless it may crash: here it would take the driver with it."""
+        worth_sending = len(self.items) >= (1 if self.on_crash else 2) and self.placement is not Placement.DRIVER
+        return active_client() if worth_sending else None
 
-            return on_cluster(client, self.name, call, (self.function, *self.shared), self.items, ordered)
-        if local_workers() == 1:
+    def _start(self, ordered: bool, weights: Sequence[float]) -> Iterator[tuple[int, Result]]:
+        if client := self._client():
+            from dissim_dask.execution.remote import ClusterRun
+            from dissim_dask.execution.watch import watched
+
+            run = ClusterRun(client, self.name, call, (self.function, *self.shared), self.items)
+            return watched(client, self.name, self.items, weights, run.results(ordered, self._crashed))
+        if len(self.items) < 2 or local_workers() == 1:
             return self._inline()
         return self._on_processes() if self.placement is Placement.PROCESSES else self._on_threads()
+
+    def _crashed(self, item: Any) -> Result:
+        if self.on_crash:
+            return self.on_crash(item)
+        raise DissimError(
+            f"a task of {self.name} kills every worker that runs it, so it crashes or runs out of memory. "
+            "Give the workers more memory or use a smaller tile; what is already stored is kept"
+        )
 
     def _inline(self) -> Iterator[tuple[int, Result]]:
         return ((position, call(self.function, *self.shared, item)) for position, item in enumerate(self.items))
 
     def _on_threads(self) -> Iterator[tuple[int, Result]]:
         with serial_blas(), ThreadPoolExecutor(local_workers(), "dissim") as pool:
-            yield from self._on_pool(pool, 0, call, self.function, *self.shared)
+            yield from self._on_pool(pool, range(len(self.items)), call, self.function, *self.shared)
 
     def _on_processes(self) -> Iterator[tuple[int, Result]]:
         import cloudpickle
@@ -101,14 +117,27 @@ class Tasks(Generic[Result]):
         except Exception:  # It holds a lock or a connection, so it can only run here.
             yield from inline
             return
-        with ProcessPoolExecutor(local_workers(), initializer=_receive, initargs=(work,)) as pool:
-            yield from self._on_pool(pool, done, _call_received)
+        alone = False  # A death breaks the whole pool, so the next task then runs by itself to see if it is the cause.
+        while done < len(self.items):
+            positions = range(done, done + 1 if alone else len(self.items))
+            try:
+                with ProcessPoolExecutor(
+                    1 if alone else local_workers(), initializer=_receive, initargs=(work,)
+                ) as pool:
+                    for finished in self._on_pool(pool, positions, _call_received):
+                        done += 1
+                        yield finished
+            except BrokenExecutor:
+                if alone:
+                    yield done, self._crashed(self.items[done])
+                    done += 1
+            alone = not alone
 
-    def _on_pool(self, pool: Executor, first: int, *args: Any) -> Iterator[tuple[int, Result]]:
-        submitted = (pool.submit(*args, item) for item in self.items[first:])
+    def _on_pool(self, pool: Executor, positions: range, *args: Any) -> Iterator[tuple[int, Result]]:
+        submitted = (pool.submit(*args, self.items[position]) for position in positions)
         window: deque[Future[Result]] = deque(islice(submitted, 4 * local_workers()))
         try:
-            for position in range(first, len(self.items)):
+            for position in positions:
                 result = window.popleft().result()
                 window.extend(islice(submitted, 1))
                 yield position, result

@@ -5,8 +5,8 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from dissim_dask.execution.tasks import active_client
 from dissim_dask.execution.grid import Group
+from dissim_dask.execution.tasks import active_client
 
 KEY = "dissim"
 INTERVAL = 0.5

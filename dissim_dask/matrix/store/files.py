@@ -5,6 +5,7 @@ import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,6 +17,10 @@ from obstore.store import LocalStore, from_url
 
 from dissim_dask.errors import StoreError, in_bytes
 from dissim_dask.types import Location
+
+
+RETRY_SECONDS = 180
+"""How long object storage may be away before a request fails, unless ``DISSIM_RETRY_SECONDS`` says otherwise."""
 
 
 class Entry(NamedTuple):
@@ -47,7 +52,13 @@ class Files:
 
     @cached_property
     def _store(self) -> Any:
-        return LocalStore(self.location, mkdir=True) if self.is_local else from_url(self.location)
+        if self.is_local:
+            return LocalStore(self.location, mkdir=True)
+        endpoints = [value for name, value in os.environ.items() if name.startswith("AWS_ENDPOINT")]
+        if any("@" in endpoint for endpoint in endpoints):
+            raise StoreError("the S3 endpoint can't hold credentials; use AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
+        plain = any(endpoint.startswith("http://") for endpoint in endpoints)
+        return from_url(self.location, client_options={"allow_http": True} if plain else None, retry_config=_patience())
 
     def _absent(self) -> bool:
         return self.is_local and not os.path.isdir(self.location)
@@ -57,7 +68,7 @@ class Files:
         try:
             yield
         except (BaseError, OSError) as error:
-            raise StoreError(f"can't {action} {self}: {str(error).splitlines()[0]}") from None
+            raise StoreError(f"can't {action} {self}: {_reason(error)}") from None
 
     def get(self, key: str) -> Any:
         """A file's bytes as a buffer, or None if there is no such file."""
@@ -89,8 +100,10 @@ class Files:
             return {f["path"]: Entry(f["size"], f["last_modified"].timestamp()) for batch in batches for f in batch}
 
     def is_empty(self) -> bool:
+        if self.is_local and not os.path.lexists(self.location):  # First, as another part may be making the folder.
+            return True
         if self._absent():
-            return not os.path.lexists(self.location)
+            return False
         with self._reaching("list"):
             return not next(iter(obstore.list(self._store, chunk_size=1)), None)
 
@@ -105,3 +118,22 @@ class Files:
         free = self.free_space()
         if free is not None and needed > free:
             raise StoreError(f"{self} needs {in_bytes(needed)} of disk and {in_bytes(free)} is free")
+
+
+def _patience() -> Any:
+    seconds = os.environ.get("DISSIM_RETRY_SECONDS", str(RETRY_SECONDS))
+    if not seconds.isdecimal():
+        raise StoreError(f"DISSIM_RETRY_SECONDS must be a whole number; got {seconds!r}")
+    backoff = {"init_backoff": timedelta(seconds=0.1), "max_backoff": timedelta(seconds=5), "base": 2}
+    return {"backoff": backoff, "max_retries": 10_000, "retry_timeout": timedelta(seconds=int(seconds))}
+
+
+def _reason(error: Exception) -> str:
+    """An error's gist. A server's refusal can quote the request, keys and all."""
+    text = str(error).partition("\nDebug source")[0].strip()
+    if said := re.search(r"<Code>(.*?)</Code>.*?<Message>(.*?)</Message>", text, re.DOTALL):
+        text = f"{said[1]}: {said[2]}"
+    for name, value in os.environ.items():
+        if len(value) >= 8 and re.match(r"(AWS|AZURE|GOOGLE)_.*(KEY|SECRET|TOKEN)", name):
+            text = text.replace(value, f"${name}")
+    return text.partition("\n")[0]

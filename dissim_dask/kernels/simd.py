@@ -145,3 +145,8 @@ _binary(max, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b
 
 multiply_add = lanewise(_llvm("fmuladd"))
 """``multiply_add((a, b, c))`` is ``a * b + c`` in one instruction."""
+
+if_less = lanewise(
+    lambda builder, a, b, then, otherwise: builder.select(builder.fcmp_ordered("<", a, b), then, otherwise)
+)
+"""``if_less((a, b, then, otherwise))`` is ``then`` in the lanes where ``a < b``, and ``otherwise`` in the rest."""

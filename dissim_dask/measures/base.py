@@ -40,8 +40,8 @@ class Measure:
         return [field.name for field in fields(cls) if not field.metadata.get("internal")]
 
     def parameters(self) -> dict[str, Any]:
-        """Everything besides the objects that decides the values. A store records it."""
-        return {name: getattr(self, name) for name in self.parameter_names()}
+        """Everything besides the objects that decides the values. A store records it; None means not given."""
+        return {name: value for name in self.parameter_names() if (value := getattr(self, name)) is not None}
 
     def collect(self, objects: Objects) -> Objects:
         """The objects as a list or an array, or an InputError if they are of the wrong kind."""

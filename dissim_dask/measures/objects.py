@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from math import prod
+from typing import Any
 
 import numpy as np
 
@@ -63,3 +64,24 @@ def as_numbers(objects: Objects, measure: str) -> Objects:
 def flat(band: Array) -> Array:
     """One row per object."""
     return band.reshape(len(band), -1)
+
+
+def float_type(*arrays: Any) -> np.dtype[Any]:
+    """The type that NumPy gives a calculation on these arrays, kept between float32 and float64."""
+    return min(np.result_type(np.float32, *{array.dtype for array in arrays}), np.dtype(np.float64))
+
+
+def magnitude_faults(low: Array, high: Array) -> Iterator[tuple[str, Any]]:
+    """From each object's least and largest value, in float64."""
+    largest = np.maximum(-low, high)
+    yield "hold NaN or infinite values", ~np.isfinite(largest)
+    yield "hold values beyond 1e150, whose squares overflow", largest > 1e150
+
+
+def suits_float32(values: Array, headroom: float = 1.0) -> bool:
+    """Whether squared differences stay clear of overflow and underflow, with a factor of ``headroom`` to spare."""
+    if values.dtype.kind != "f":
+        return headroom < 1e6
+    magnitudes = np.abs(values, dtype=np.result_type(values.dtype, np.float32))
+    tiny = (magnitudes < min(1e-11 * headroom, 1.0)) & (magnitudes > 0)
+    return headroom < 1e12 and not (magnitudes.max(initial=0) > 1e15 / headroom or tiny.any())

@@ -4,8 +4,11 @@ from typing import Any
 
 from dissim_dask.errors import InputError, check_choice
 from dissim_dask.measures.base import Measure
+from dissim_dask.measures.edits import Levenshtein, VectorEdit
 from dissim_dask.measures.hausdorff import Hausdorff, ModifiedHausdorff
+from dissim_dask.measures.procrustes import Procrustes
 from dissim_dask.measures.vectors import Euclidean, SquaredEuclidean
+from dissim_dask.measures.warping import Dtw
 
 MEASURES: dict[str, type[Measure]] = {
     measure.name: measure
@@ -14,6 +17,10 @@ MEASURES: dict[str, type[Measure]] = {
         SquaredEuclidean,
         Hausdorff,
         ModifiedHausdorff,
+        Procrustes,
+        VectorEdit,
+        Levenshtein,
+        Dtw,
     )
 }
 

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     import dask.array
     import xarray
 
+HELD_BYTES = 1 << 28
+
 
 class Matrix:
     """Dissimilarities from row objects to column objects: in memory, stored, or computed on demand.
@@ -152,8 +154,13 @@ class Matrix:
         source = self.source
         if type(source) is ArraySource and type(source.values) is np.ndarray:
             return self
+        source.ready()
         clean = source.symmetric if source.finite else None
         return Matrix(ArraySource(self.to_numpy(), source.rows, source.columns, default_tile(max(self.shape)), clean))
+
+    def for_many_passes(self) -> "Matrix":
+        """This matrix in memory if it takes no more than ``HELD_BYTES`` there, and otherwise as it is."""
+        return self.load() if self.shape[0] * self.shape[1] * self.dtype.itemsize <= HELD_BYTES else self
 
     def to_xarray(self) -> "xarray.DataArray":
         """A lazy DataArray over ``row`` and ``column``, with the ids and labels as coordinates."""

@@ -1,7 +1,8 @@
 """Reading a matrix once for any number of reductions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -99,3 +100,25 @@ def _fold(source: Source, work: tuple[Grid, tuple[Reduction, ...], bool], group:
         if grid.symmetric and i != j:
             present(j, Tile(values.T, columns, rows, False, tile))
     return partials
+
+
+Rider = Generator[list[Reduction], list[Any], Any]
+"""An analysis of many passes. It yields the reductions for each, is sent their results, and returns its own."""
+
+
+def ride(source: Source, *riders: Rider, name: str) -> list[Any]:
+    """The result of each rider. They share passes, so together they take as many as the longest."""
+    results: list[Any] = [None] * len(riders)
+    answers: dict[int, Any] = dict.fromkeys(range(len(riders)))
+    while True:
+        asked = {}
+        for position, answer in answers.items():
+            try:
+                asked[position] = riders[position].send(answer)
+            except StopIteration as stop:
+                results[position] = stop.value
+        if not asked:
+            return results
+        reductions = [reduction for each in asked.values() for reduction in each]
+        found = iter(scan(source, *reductions, name=name) if reductions else ())
+        answers = {position: list(islice(found, len(each))) for position, each in asked.items()}

@@ -148,3 +148,15 @@ class Symmetrized(View):
         if self.zero_diagonal:
             values[positions(rows)[:, None] == positions(columns)] = 0
         return values
+
+
+class Asymmetry(View):
+    """``|d(i, j) - d(j, i)|``."""
+
+    @property
+    def symmetric(self) -> bool:
+        return True
+
+    def block(self, rows: Index, columns: Index) -> Array:
+        with np.errstate(invalid="ignore"):
+            return np.abs(self.parent.block(rows, columns) - transposed(self.parent.block(columns, rows)))

@@ -5,7 +5,8 @@ from typing import Annotated, Any, ClassVar, Literal
 import numpy as np
 from pydantic import ConfigDict, Field
 
-from dissim_dask.criteria.assess import CRITERIA, TITLES, Settings, evaluate
+from dissim_dask.criteria.assess import evaluate
+from dissim_dask.criteria.facts import CRITERIA, TITLES, Settings
 from dissim_dask.criteria.curves import UNION, class_members, draw
 from dissim_dask.errors import InputError, check_choice
 from dissim_dask.matrix.core import Matrix
@@ -14,7 +15,7 @@ from dissim_dask.sweeps.data import Data
 from dissim_dask.sweeps.experiment import Axis, Cell, Coordinates, Count, Experiment, Power, Repeats, Table
 
 _SAMPLE = ("dimensionality", "class", "sample_size", "repeat")
-Share = Annotated[float, Field(gt=0, le=1)]
+Share = Annotated[float, Field(gt=0, lt=1)]
 
 
 class CriteriaAxes(Table):

@@ -1,0 +1,234 @@
+"""The pseudo-Euclidean embedding, and projecting new objects into it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from math import ceil
+from numbers import Integral
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from dissim_dask.errors import InputError, check_choice, check_count
+from dissim_dask.matrix.build import as_matrix
+from dissim_dask.matrix.core import Matrix
+from dissim_dask.matrix.reductions import Product
+from dissim_dask.matrix.scan import Reduction, Tile
+from dissim_dask.matrix.summary import Summarize, why_not_embeddable
+from dissim_dask.spectra.dense import count_for_share
+from dissim_dask.spectra.inner import InnerSpectrum
+from dissim_dask.types import Array, Estimate, Location
+
+if TYPE_CHECKING:
+    import xarray
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Embedding:
+    """Coordinates whose squared differences, each with the sign of its axis' eigenvalue, add up to about d²."""
+
+    eigenvalues: Array
+    """Signed, largest magnitude first."""
+    coordinates: Array
+    """(object, axis). On each axis the first coordinate of the largest magnitude is positive."""
+    ids: Array
+    labels: Array | None
+    reference_ids: Array
+    """The objects that ``transform`` needs dissimilarities to: all, or the landmarks."""
+    projection: Array
+    offset: Array
+    """New coordinates are ``D_new² @ projection + offset``."""
+    added: float
+    """What Lingoes' correction added to each d² between different objects."""
+    mass_of: Estimate | Callable[[], Estimate]
+
+    @property
+    def signature(self) -> tuple[int, int]:
+        """The numbers of positive and of negative axes kept."""
+        return int(np.sum(self.eigenvalues > 0)), int(np.sum(self.eigenvalues < 0))
+
+    @cached_property
+    def mass(self) -> Estimate:
+        """The sum of the magnitudes of all eigenvalues, kept or not. Beyond 3000 objects, passes estimate it."""
+        return self.mass_of() if callable(self.mass_of) else self.mass_of
+
+    @property
+    def shares(self) -> Array:
+        """Each axis' share of ``mass``, whose relative error they have."""
+        return np.abs(self.eigenvalues) / self.mass.value
+
+    def transform(self, D_new: Any) -> Array:
+        """Coordinates of new objects, from their dissimilarities (rows) to the reference objects (columns). One pass.
+
+        Columns that carry the reference ids are matched by id; others go by position.
+        """
+        plain = isinstance(D_new, np.ndarray | list | tuple)
+        D = as_matrix(np.atleast_2d(D_new) if plain else D_new)
+        if D.shape[1] != len(self.reference_ids):
+            raise InputError(f"new objects need dissimilarities to {len(self.reference_ids)} objects; got {D.shape[1]}")
+        return self._project(D, self.projection[self._order(D)])
+
+    def _project(self, D: Matrix, projection: Array) -> Array:
+        if not self.added:
+            return D.scan(Product(projection, power=2), name="project_objects")[0] + self.offset
+        product, own = D.scan(Product(projection, power=2), _AtZeros(projection), name="project_objects")
+        return product + self.offset - self.added * own
+
+    def _order(self, D: Matrix) -> Any:
+        """The reference object of each column."""
+        given = D.source.columns.given_ids
+        if given is None or np.array_equal(given, self.reference_ids):
+            return slice(None)
+        where = {name: position for position, name in enumerate(self.reference_ids)}
+        if where.keys() == set(given):
+            return np.array([where[name] for name in given])
+        if all(name.isdecimal() for name in given) or all(name.isdecimal() for name in where):
+            return slice(None)  # One side has positions for ids.
+        stray = next(name for name in given if name not in where)
+        raise InputError(f"the columns must be the embedded objects, and {stray!r} is not one of them")
+
+    def to_dataset(self) -> "xarray.Dataset":
+        """All that ``from_dataset`` needs. A mass that would take passes to find, and wasn't asked for, is NaN."""
+        import xarray
+
+        mass = self.mass if "mass" in vars(self) or not callable(self.mass_of) else Estimate.undefined("not computed")
+        variables = {
+            "eigenvalues": ("axis", self.eigenvalues),
+            "coordinates": (("object", "axis"), self.coordinates),
+            "projection": (("reference", "axis"), self.projection),
+            "offset": ("axis", self.offset),
+            **{name: ((), value) for name, value in (("added", self.added), ("mass", mass[0]), ("mass_error", mass[1]))},
+        }
+        labels = {} if self.labels is None else {"label": ("object", self.labels)}
+        return xarray.Dataset(variables, {"object": self.ids, "reference": self.reference_ids, **labels})
+
+    @classmethod
+    def from_dataset(cls, dataset: "xarray.Dataset") -> "Embedding":
+        labels = np.asarray(dataset["label"].values) if "label" in dataset.coords else None
+        return cls(
+            **{name: dataset[name].values for name in ("eigenvalues", "coordinates", "projection", "offset")},
+            ids=np.asarray(dataset["object"].values, object),
+            labels=labels if labels is None or labels.dtype.kind in "biuf" else labels.astype(object),
+            reference_ids=np.asarray(dataset["reference"].values, object),
+            added=float(dataset["added"]),
+            mass_of=Estimate(float(dataset["mass"]), float(dataset["mass_error"])),
+        )
+
+    def to_zarr(self, location: Location, *, overwrite: bool = False, **attributes: Any) -> None:
+        """Save it for ``open_embedding`` and for ``xarray.open_zarr``."""
+        from dissim_dask.matrix.store.groups import save_dataset
+
+        whole = replace(self, mass_of=self.mass).to_dataset()
+        save_dataset(whole.assign_attrs(attributes), location, "embedding", overwrite=overwrite)
+
+    def __repr__(self) -> str:
+        values = np.array2string(self.eigenvalues, precision=4, threshold=10)
+        return f"Embedding: {len(self.coordinates)} objects, signature {self.signature}\n  eigenvalues: {values}"
+
+
+@dataclass
+class _AtZeros(Reduction):
+    """An object at dissimilarity zero is the reference object itself, to which Lingoes' correction adds nothing."""
+
+    vectors: Array
+
+    def map(self, tile: Tile) -> Array:
+        return (tile.view == 0) @ self.vectors[tile.columns]
+
+
+def open_embedding(location: Location) -> Embedding:
+    from dissim_dask.matrix.store.groups import load_dataset
+
+    return Embedding.from_dataset(load_dataset(location, "embedding"))
+
+
+def embed(
+    D: Any,
+    dims: int | float | None,
+    axes: str = "magnitude",
+    seed: int = 0,
+    *,
+    correction: str | None = None,
+    landmarks: Any = None,
+) -> Embedding:
+    """Place objects in a space with positive and negative axes: ``X = Q sqrt|L|`` for ``-H D² H / 2 = Q L Q'``.
+
+    ``dims`` is a number of axes, a share of the eigenvalues' mass, or None for all; axes of size zero are left out.
+    ``axes="positive"`` is classical MDS (PCoA). A ``correction`` makes the space Euclidean: "clip" keeps the positive
+    axes, "flip" turns the negative ones, and "lingoes" adds a constant to every d². With ``landmarks`` (a number to
+    draw, positions or ids) only they are embedded and the rest are projected, so only D(T, R) is read; ``D`` may be
+    just those columns. A few dozen passes at most, for the leading axes of usual data.
+
+    >>> cycle = [[0, 1, 2, 1], [1, 0, 1, 2], [2, 1, 0, 1], [1, 2, 1, 0]]
+    >>> embed(cycle, 3).eigenvalues.round(9)
+    array([ 2.,  2., -1.])
+    """
+    D = as_matrix(D)
+    check_choice("axes", axes, ("magnitude", "positive"))
+    check_choice("correction", correction, (None, "clip", "flip", "lingoes"))
+    if landmarks is not None or (not D.same_objects and D.source.columns.given_ids is not None):
+        chosen, columns = _landmarks(D, landmarks, seed)
+        among = columns[chosen, :]
+        if among.shape[0] != among.shape[1]:
+            raise InputError(f"landmarks must give the row of each of the {among.shape[1]} columns; got {len(among)}")
+        inner = embed(as_matrix(among.to_numpy(), among.ids), dims, axes, seed, correction=correction)
+        return replace(inner, coordinates=inner._project(columns, inner.projection), ids=D.ids, labels=D.labels)
+    D.check_square("embed, without landmarks,", least=2)
+    by_share = isinstance(dims, float | np.floating) and 0 < dims < 1
+    if dims is not None and not by_share:
+        check_count("dims, unless it is a share between 0 and 1,", dims, 1, len(D))
+    D = D.for_many_passes()
+    (summary,) = D.scan(Summarize(), name="summarize_rows")
+    if fault := why_not_embeddable(D, summary):
+        raise InputError(f"{fault}, so it has no embedding; D.symmetrized(zero_diagonal=True) or --symmetrize has one")
+    if not summary.size:
+        raise InputError("all dissimilarities are zero, so there are no axes")
+    spectrum = InnerSpectrum(D, summary, seed)
+    spectrum = spectrum.corrected() if correction == "lingoes" else spectrum
+    which = "magnitude" if correction == "flip" or (axes, correction) == ("magnitude", None) else "positive"
+    count = _count(spectrum, float(dims or 1), which) if by_share else int(dims or len(D))
+    values, vectors = spectrum.pairs(count, which)
+    sizes = np.abs(vectors)
+    vectors = vectors * np.sign(vectors[np.argmax(sizes >= (1 - 1e-4) * sizes.max(axis=0), axis=0), range(len(values))])
+    vectors -= vectors.mean(axis=0)
+    values = values * summary.unit**2
+    projection = -vectors * np.sign(values) / (2 * np.sqrt(np.abs(values)))
+    mass = partial(_mass, spectrum)
+    return Embedding(
+        eigenvalues=np.abs(values) if correction == "flip" else values,
+        coordinates=vectors * np.sqrt(np.abs(values)),
+        ids=D.ids,
+        labels=D.labels,
+        reference_ids=D.ids,
+        projection=projection,
+        offset=-(summary.squares / len(D)) @ projection,
+        added=2 * spectrum.shift * summary.unit**2,
+        mass_of=mass() if spectrum.is_solved() else mass,
+    )
+
+
+def _mass(spectrum: InnerSpectrum) -> Estimate:
+    def total(values: Array, counts: Array) -> float:
+        return spectrum.trace + 2 * float(np.maximum(-values, 0) @ counts)
+
+    value, error, _ = Estimate(spectrum.trace) if spectrum.shift else spectrum.statistic(total)
+    return Estimate(value * spectrum.summary.unit**2, error * spectrum.summary.unit**2)
+
+
+def _count(spectrum: InnerSpectrum, share: float, which: str) -> int:
+    """Axes that hold a share of the mass of all that are eligible."""
+
+    def count(values: Array, counts: Array) -> float:
+        return count_for_share(np.abs(values) if which == "magnitude" else np.maximum(values, 0), share, counts)
+
+    return max(1, ceil(spectrum.statistic(count).value - 1e-9))
+
+
+def _landmarks(D: Matrix, landmarks: Any, seed: int) -> tuple[Any, Matrix]:
+    """The landmarks' rows, and D(T, R)."""
+    if isinstance(landmarks, Integral):
+        D.check_square("drawing landmarks")
+        check_count("landmarks", landmarks, 2, len(D))
+        landmarks = np.sort(np.random.default_rng(seed).choice(len(D), int(landmarks), replace=False))
+    chosen = D.source.rows.locate(D.column_ids if landmarks is None else landmarks)
+    return chosen, D[:, chosen] if D.same_objects else D

@@ -1,5 +1,113 @@
-"""Commands that cluster and classify."""
+"""Commands that find and test groups. ``classify`` has a file of its own."""
+
+from typing import Annotated
 
 import typer
 
+import dissim_dask as dissim
+from dissim_dask.cli import classify
+from dissim_dask.cli.command import Output, Overwrite, Power, Seed, command, table
+from dissim_dask.cli.inputs import MatrixInput
+from dissim_dask.errors import InputError, some
+
 app = typer.Typer()
+app.add_typer(classify.app)
+
+MAX_LISTED = 30
+
+
+@command(app, long=True)
+def cluster(
+    data: MatrixInput,
+    k: Annotated[int, typer.Option("-k", "--clusters", help="The number of clusters.")],
+    method: Annotated[str, typer.Option(help="kcenters, kmedoids, em, complete, average or single.")] = "kcenters",
+    normalize: Annotated[
+        bool, typer.Option("--normalize", help="Divide each entry by the sums of its row and its column.")
+    ] = False,
+    power: Power = 1.0,
+    starts: Annotated[int | None, typer.Option(help="Random starts, of which the best is kept.")] = None,
+    dims: Annotated[int | None, typer.Option(help="Dimensions for em.")] = None,
+    seed: Seed = 0,
+    table_file: Annotated[
+        str | None, typer.Option("--out", metavar="FILE", help="Write each object's cluster: .csv, .tsv or .parquet.")
+    ] = None,
+    plot: classify.Plot = None,
+    thumbnails: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Draw the objects of each cluster; needs --objects.")
+    ] = None,
+    objects: Annotated[str | None, typer.Option(metavar="INPUT", help="The objects that MATRIX compares.")] = None,
+    overwrite: Overwrite = False,
+) -> Output:
+    """Split the objects into clusters, and judge them by silhouette and against any labels."""
+    from dissim_dask.formats.output import check_table, write_table
+
+    check_table(table_file, overwrite)
+    classify.check_plots(overwrite, plot, thumbnails)
+    if bool(thumbnails) != bool(objects):
+        raise InputError("--thumbnails and --objects go together: give both or neither")
+    D = data.open() ** power
+    D = D.normalized() if normalize else D
+    shapes = _objects_of(D, objects) if objects else None
+    found = dissim.find_clusters(D, k, method, seed, starts=starts, dims=dims)
+    score = dissim.silhouette(D, found.labels) if 1 < k < len(D) else None
+    frame = found.to_series().to_frame().assign(silhouette=float("nan") if score is None else score.widths)
+    facts = {found.criterion: found.value, "silhouette": None if score is None else float(score)}
+    if D.labels is not None:
+        from sklearn.metrics import adjusted_rand_score
+
+        frame["label"], facts["adjusted_rand"] = D.labels, adjusted_rand_score(D.labels.astype(str), found.labels)
+    if table_file:
+        write_table(frame, table_file, overwrite)
+    if plot or thumbnails:
+        from dissim_dask.reports.clusters import plot_clusters, plot_thumbnails
+        from dissim_dask.reports.figures import save_figure
+
+        if plot:
+            save_figure(plot_clusters(D, found), plot, overwrite)
+        if thumbnails:
+            save_figure(plot_thumbnails(shapes, found), thumbnails, overwrite)
+    centers = None if found.centers is None else D.ids[found.centers]
+    rows = [["cluster", "size", "silhouette", "center" * (centers is not None), "labels" if "label" in frame else "ids"]]
+    for number, own in list(frame.groupby("cluster"))[:MAX_LISTED]:
+        members = (f"{name} ({n})" for name, n in own.label.value_counts().items()) if "label" in own else own.index
+        center = "" if centers is None else centers[number]
+        rows.append([number, len(own), f"{own.silhouette.mean():.3f}", center, some(members, 3)])
+    summary = [(name.replace("adjusted_rand", "adjusted Rand"), f"{v:.4g}") for name, v in facts.items() if v is not None]
+    more = f"\nand {k - MAX_LISTED} more clusters" * (k > MAX_LISTED)
+    document = {"method": method, **facts, "sizes": found.sizes, "centers": centers}
+    text = f"{table([('method', method), *summary])}\n\n{table(rows)}{more}"
+    return Output(document | {"ids": D.ids, "labels": found.labels}, text)
+
+
+def _objects_of(D: "dissim.Matrix", path: str) -> object:
+    """The objects in a file, in the order of the matrix's rows."""
+    from dissim_dask.matrix.axis import Axis
+    from dissim_dask.measures.objects import count, take
+
+    found = dissim.read_objects(path)
+    if found.ids is None and count(found.objects) == len(D):
+        return found.objects
+    try:
+        return take(found.objects, Axis.checked(count(found.objects), found.ids).locate(D.ids))
+    except InputError as error:
+        raise InputError(f"{path} doesn't hold the matrix's objects: {error}") from None
+
+
+@command(app, long=True)
+def permanova(
+    data: MatrixInput,
+    permutations: Annotated[int, typer.Option(help="Shuffles of the labels.")] = 999,
+    power: Power = 1.0,
+    seed: Seed = 0,
+) -> Output:
+    """Test whether the groups that --labels gives differ."""
+    result = dissim.permanova(data.open() ** power, None, permutations, seed)
+    least = " (the least that this many permutations can give)" * (result.pvalue == 1 / (permutations + 1))
+    rows = [
+        ("objects", f"{result.objects:,} in {result.groups:,} groups"),
+        ("pseudo-F", f"{result.statistic:.6g}"),
+        ("R squared", f"{result.r_squared:.4f}"),
+        ("p-value", f"{result.pvalue:.3g} +- {result.pvalue_error:.2g}{least}"),
+        ("permutations", f"{result.permutations:,}"),
+    ]
+    return Output(result, table(rows))

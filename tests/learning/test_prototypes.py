@@ -10,7 +10,7 @@ from dissim_dask.learning.prototypes import METHODS
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("n", [1, 7, 60, 90])
 def test_n_distinct_objects_are_chosen_and_the_seed_decides_which(method, n, blobs):
-    points, labels, D = blobs
+    _, labels, D = blobs
     chosen = dissim.select_prototypes(dissim.as_matrix(D, labels=labels), n, method, seed=3)
     assert len(set(chosen)) == len(chosen) == n and set(chosen) <= set(range(90))
     again = dissim.select_prototypes(dissim.as_matrix(D, labels=labels, tile=32), n, method, seed=3)

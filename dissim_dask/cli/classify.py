@@ -1,0 +1,177 @@
+"""The command that evaluates, saves and applies classifiers."""
+
+from dataclasses import asdict, dataclass, fields
+from pathlib import PurePath
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import dissim_dask as dissim
+from dissim_dask.cli.command import Output, Overwrite, Seed, command, parse_settings, table
+from dissim_dask.cli.inputs import MatrixInput, ObjectsInput
+from dissim_dask.errors import InputError, StoreError, check_choice
+
+if TYPE_CHECKING:
+    from dissim_dask.learning.evaluation import Evaluation
+
+app = typer.Typer()
+
+Plot = Annotated[str | None, typer.Option(metavar="FILE", help="Draw the result: .png, .svg or .pdf.")]
+MAX_LISTED = 30
+
+
+@dataclass(frozen=True)
+class Training:
+    classifier: Annotated[
+        str | None, typer.Option(help="linear (the default), quadratic, fisher, nearest (1-NN in the space) or knn.")
+    ] = None
+    space: Annotated[str | None, typer.Option(help="dissimilarity (the default) or pseudo_euclidean.")] = None
+    prototypes: Annotated[int | None, typer.Option(help="Over all classes; by default 150, or all for knn.")] = None
+    selection: Annotated[
+        str | None,
+        typer.Option(help="random (the default), kcenters, kmedoids, farthest, modeseek, forward or editcondense."),
+    ] = None
+    dims: Annotated[int | None, typer.Option(help="Dimensions of the space.")] = None
+    power: Annotated[float | None, typer.Option(help="Raise every dissimilarity to this power first.")] = None
+    regularization: Annotated[
+        float | None, typer.Option(help="Shrinkage of covariances, from 0 to 1; by default it is estimated.")
+    ] = None
+    k: Annotated[str | None, typer.Option("-k", help="Neighbours for knn: a count, or auto.")] = None
+    measure: Annotated[
+        str | None, typer.Option(help="The input holds objects, to compare with the prototypes by this measure.")
+    ] = None
+    param: Annotated[list[str] | None, typer.Option(metavar="KEY=VALUE", help="A parameter of the measure.")] = None
+
+    def given(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if value not in (None, [])}
+
+    def estimator(self, seed: int) -> Any:
+        settings = self.given()
+        if "param" in settings and not self.measure:
+            raise InputError("--param belongs to a measure; add --measure")
+        if self.measure:
+            settings["measure"] = dissim.make_measure(self.measure, parse_settings("--param", settings.pop("param", [])))
+        if self.k:
+            settings |= {"classifier": self.classifier or "knn", "k": int(self.k) if self.k.isdecimal() else self.k}
+        return dissim.make_classifier(**settings, random_state=seed)
+
+
+@command(app, long=True)
+def classify(
+    data: MatrixInput,
+    training: Training,
+    folds: Annotated[int, typer.Option(help="Folds of cross-validation; 0 with --save skips it.")] = 5,
+    save: Annotated[str | None, typer.Option(metavar="MODEL.zarr", help="Train on all objects, and save.")] = None,
+    model: Annotated[str | None, typer.Option(metavar="MODEL.zarr", help="Predict with a saved classifier.")] = None,
+    table_file: Annotated[
+        str | None, typer.Option("--out", metavar="FILE", help="Write each prediction: .csv, .tsv or .parquet.")
+    ] = None,
+    plot: Plot = None,
+    seed: Seed = 0,
+    overwrite: Overwrite = False,
+) -> Output:
+    """Cross-validate a classifier and save it, or predict with a saved one.
+
+    With --measure, MATRIX is a file of objects, and the saved classifier takes such files too. Otherwise it takes the
+    matrix from new objects to the training objects.
+    """
+    import pandas
+
+    from dissim_dask.formats.output import check_table, write_table
+    from dissim_dask.learning.evaluation import Evaluation
+
+    check_table(table_file, overwrite)
+    check_plots(overwrite, plot)
+    if model:
+        if extra := [*training.given(), *["save"] * bool(save)]:
+            raise InputError(f"--{extra[0]} is for training, and --model names a classifier that is trained already")
+        ids, labels, predicted = _predict(data, model)
+    else:
+        if not folds and (not save or table_file or plot):
+            raise InputError("--folds 0 only trains: it needs --save, and has nothing for --out or --plot")
+        ids, labels, predicted = _train(data, training, folds, save, seed, overwrite)
+    notes = [f"Saved the classifier in {save}"] * bool(save)
+    if predicted is None:
+        return Output({"model": save}, notes[0])
+    frame = pandas.DataFrame({"id": ids, "predicted": predicted} | ({} if labels is None else {"label": labels}))
+    if plot and labels is None:
+        raise InputError("--plot draws a confusion matrix, which needs the true classes; give --labels")
+    if table_file:
+        write_table(frame, table_file, overwrite)
+    document = {"ids": ids, "predicted": predicted, "model": save or model}
+    if labels is None:
+        counts = [("predicted", "objects"), *frame.predicted.value_counts().items()]
+        return Output(document, table(counts if table_file else [tuple(frame), *frame.itertuples(index=False)]))
+    evaluation = Evaluation.of(labels, predicted)
+    if plot:
+        from dissim_dask.reports.confusion import plot_confusion
+        from dissim_dask.reports.figures import save_figure
+
+        save_figure(plot_confusion(evaluation), plot, overwrite)
+    how = f"on {len(ids):,} objects" + ("" if model else f", by {folds}-fold cross-validation")
+    headline = f"Error {evaluation.error:.2%} +- {evaluation.standard_error:.2%} {how}"
+    return Output(asdict(evaluation) | document, "\n\n".join([headline, _confusion(evaluation), *notes]))
+
+
+def check_plots(overwrite: bool, *paths: str | None) -> None:
+    from dissim_dask.formats.output import check_free
+
+    for path in filter(None, paths):
+        check_choice("a plot's suffix", PurePath(path).suffix.lower(), (".png", ".svg", ".pdf"))
+        check_free(path, overwrite)
+
+
+def _read(data: MatrixInput, as_objects: bool) -> tuple[Any, Any, Any]:
+    """What an estimator takes, its ids and its labels."""
+    if not as_objects:
+        D = data.open()
+        return D, D.ids, D.labels
+    from dissim_dask.matrix.axis import Axis
+    from dissim_dask.measures.objects import count
+
+    shared = {field.name: getattr(data, field.name) for field in fields(ObjectsInput) if hasattr(data, field.name)}
+    found = ObjectsInput(data.matrix, **shared).read()
+    axis = Axis.checked(count(found.objects), found.ids, found.labels)
+    return found.objects, axis.ids, axis.labels
+
+
+def _train(
+    data: MatrixInput, training: Training, folds: int, save: str | None, seed: int, overwrite: bool
+) -> tuple[Any, Any, Any]:
+    from dissim_dask.learning.evaluation import cross_predict
+    from dissim_dask.learning.models import KIND
+    from dissim_dask.matrix.store.files import Files
+    from dissim_dask.matrix.store.groups import stored_kind
+
+    if save and not Files(save).is_empty() and not (overwrite and stored_kind(save) == KIND):
+        advice = ", or ask to overwrite it" * (stored_kind(save) == KIND)
+        raise StoreError(f"{save} exists, and is left as it is; choose another name{advice}")
+    estimator = training.estimator(seed)
+    X, ids, labels = _read(data, bool(training.measure))
+    if labels is None:
+        raise InputError(f"{data.matrix} has no labels to learn from; give --labels")
+    if training.measure:  # Names faulty objects by their ids, which a fold wouldn't know.
+        dissim.pairwise(X, None, estimator.get_params().get("space__measure") or estimator.measure, ids)
+    else:
+        X.check_square("training")
+    predicted = cross_predict(estimator, X, labels, folds, seed) if folds else None
+    if save:
+        dissim.save_model(estimator.fit(X, labels), save, overwrite)
+    return ids, labels, predicted
+
+
+def _predict(data: MatrixInput, location: str) -> tuple[Any, Any, Any]:
+    model = dissim.load_model(location)
+    if not hasattr(model, "predict"):
+        raise InputError(f"{location} holds a {type(model).__name__}, which predicts nothing")
+    first = model[0] if hasattr(model, "steps") else model
+    X, ids, labels = _read(data, hasattr(first, "measure_"))
+    return ids, labels if hasattr(model, "classes_") else None, model.predict(X)
+
+
+def _confusion(evaluation: "Evaluation") -> str:
+    names, counts = evaluation.classes, evaluation.confusion
+    if len(names) <= MAX_LISTED:
+        return table([["true \\ predicted", *names], *([name, *row] for name, row in zip(names, counts))])
+    mistakes = sorted(((-counts[i, j], i, j) for i, j in zip(*counts.nonzero()) if i != j))[:MAX_LISTED]
+    return table([("true", "predicted", "objects"), *((names[i], names[j], -n) for n, i, j in mistakes)])

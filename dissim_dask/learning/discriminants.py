@@ -1,0 +1,145 @@
+"""Classifiers on coordinates that ignore their scale and need no more objects than dimensions.
+
+scikit-learn's quadratic discriminant does neither: its rank test is absolute, and it refuses a class of one.
+"""
+
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+from scipy.linalg import lstsq
+from scipy.linalg.lapack import dtrtri
+from scipy.special import softmax
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from dissim_dask.errors import InputError, check_choice
+from dissim_dask.learning.classes import Classes
+from dissim_dask.learning.estimator import as_input_error
+from dissim_dask.types import Array
+
+LEAST_SHRINKAGE = 1e-10
+"""Keeps a covariance invertible in float64 whatever was asked for."""
+
+
+@dataclass(frozen=True)
+class Spread:
+    """A regularised covariance C, as the triangle W for which ``x @ W`` has unit covariance."""
+
+    whitener: Array
+    shrinkage: float
+
+    @classmethod
+    def of(cls, residuals: Array, regularization: Any, fallback: float) -> "Spread":
+        """``C = (1 - r) S + r v I``, with S the residuals' covariance and v its mean variance, or else ``fallback``.
+
+        With ``"auto"``, r is the oracle approximating shrinkage of Chen, Wiesel, Eldar and Hero.
+        """
+        n, p = residuals.shape
+        covariance = residuals.T @ residuals / n
+        variance = np.trace(covariance) / p
+        if variance <= LEAST_SHRINKAGE**2 * fallback:
+            return cls(np.eye(p) / np.sqrt(fallback), 1.0)
+        covariance /= variance
+        if isinstance(regularization, str) and regularization == "auto":
+            squares = np.vdot(covariance, covariance)
+            regularization = min(1, (squares + p * p) / ((n + 1) * (squares - p))) if squares > p else 1
+        elif not (isinstance(regularization, Real) and 0 <= float(regularization) <= 1):
+            raise InputError(f"regularization must be 'auto' or from 0 to 1; got {regularization!r}")
+        shrinkage = max(float(regularization), LEAST_SHRINKAGE)
+        covariance *= 1 - shrinkage
+        covariance.flat[:: p + 1] += shrinkage
+        return cls(dtrtri(np.linalg.cholesky(covariance).T)[0] / np.sqrt(variance), shrinkage)
+
+
+def squared_lengths(points: Array, mean: Array, whitener: Array) -> Array:
+    """Squared Mahalanobis distances."""
+    white = (points - mean) @ whitener
+    return np.einsum("ij,ij->i", white, white)
+
+
+class _Discriminant(ClassifierMixin, BaseEstimator):
+    def _training(self, X: Any, y: Any) -> tuple[Array, Classes]:
+        with as_input_error():
+            X, y = validate_data(self, X, y, dtype=np.float64)
+            check_classification_targets(y)
+        classes = Classes.of(y).check_several("a classifier")
+        self.classes_, self.mean_ = classes.names, X.mean(axis=0)
+        return X - self.mean_, classes
+
+    def _centred(self, X: Any) -> Array:
+        check_is_fitted(self)
+        with as_input_error():
+            return validate_data(self, X, reset=False, dtype=np.float64) - self.mean_
+
+    def _scores(self, X: Any) -> Array:
+        raise NotImplementedError
+
+    def decision_function(self, X: Any) -> Array:
+        """A score for each class; with two classes, the second's lead over the first."""
+        scores = self._scores(X)
+        return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
+
+    def predict(self, X: Any) -> Array:
+        best = self._scores(X).argmax(axis=1)
+        return self.classes_[best]
+
+
+class NormalClassifier(_Discriminant):
+    """Bayes' rule for normal densities with one covariance (``"linear"``) or one for each class (``"quadratic"``).
+
+    Each covariance S becomes ``(1 - r) S + r v I``, with v its mean variance, so the result doesn't depend on the
+    unit. ``regularization`` is r; ``"auto"`` estimates it from the number of objects and the spread of S's eigenvalues.
+
+    >>> NormalClassifier().fit([[0], [1], [10], [11]], ["a", "a", "b", "b"]).predict([[2], [7]]).tolist()
+    ['a', 'b']
+    """
+
+    def __init__(self, boundary: str = "linear", regularization: Any = "auto") -> None:
+        self.boundary, self.regularization = boundary, regularization
+
+    def fit(self, X: Any, y: Any) -> Self:
+        check_choice("boundary", self.boundary, ("linear", "quadratic"))
+        X, classes = self._training(X, y)
+        members = classes.members()
+        self.means_ = np.array([X[own].mean(axis=0) for own in members])
+        residuals = X - self.means_[classes.codes]
+        fallback = float(np.mean(residuals**2) or np.mean(X**2) or 1)
+        parts = [residuals] if self.boundary == "linear" else [residuals[own] for own in members]
+        spreads = [Spread.of(part, self.regularization, fallback) for part in parts]
+        self.whiteners_ = np.array([spread.whitener for spread in spreads])
+        self.shrinkage_ = np.array([spread.shrinkage for spread in spreads])
+        self.priors_ = classes.sizes / len(X)
+        return self
+
+    def _scores(self, X: Any) -> Array:
+        X = self._centred(X)
+        if len(self.whiteners_) == 1:
+            white = self.means_ @ self.whiteners_[0]
+            return X @ (self.whiteners_[0] @ white.T) - (white**2).sum(axis=1) / 2 + np.log(self.priors_)
+        lengths = np.column_stack([squared_lengths(X, *each) for each in zip(self.means_, self.whiteners_)])
+        return np.log(np.diagonal(self.whiteners_, axis1=1, axis2=2)).sum(axis=1) + np.log(self.priors_) - lengths / 2
+
+    def predict_proba(self, X: Any) -> Array:
+        return softmax(self._scores(X), axis=1)
+
+
+class FisherClassifier(_Discriminant):
+    """Fisher's discriminant of each class against the rest: least squares on class indicators, of least norm.
+
+    >>> FisherClassifier().fit([[0], [1], [10], [11]], ["a", "a", "b", "b"]).predict([[2], [7]]).tolist()
+    ['a', 'b']
+    """
+
+    def fit(self, X: Any, y: Any) -> Self:
+        X, classes = self._training(X, y)
+        self.priors_ = classes.sizes / len(X)
+        targets = (classes.codes[:, None] == np.arange(len(classes.names))) - self.priors_
+        # Directions weaker than single precision hold only the round-off of the dissimilarities.
+        self.weights_ = lstsq(X, targets, cond=np.finfo(np.float32).eps, check_finite=False)[0]
+        return self
+
+    def _scores(self, X: Any) -> Array:
+        return self._centred(X) @ self.weights_ + self.priors_

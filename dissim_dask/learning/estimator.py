@@ -1,0 +1,220 @@
+"""What all estimators share: objects or dissimilarities come in, and dissimilarities to the prototypes go out."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils import assert_all_finite, check_consistent_length, check_random_state, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets, type_of_target
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from dissim_dask.errors import InputError, some
+from dissim_dask.execution.grid import default_tile
+from dissim_dask.learning.prototypes import SUPERVISED, select_prototypes
+from dissim_dask.learning.reading import in_memory, read
+from dissim_dask.matrix.arrays import ArraySource
+from dissim_dask.matrix.axis import Axis
+from dissim_dask.matrix.build import as_matrix, pairwise
+from dissim_dask.matrix.core import Matrix
+from dissim_dask.matrix.views import View
+from dissim_dask.measures.objects import is_sparse, take
+from dissim_dask.measures.table import MEASURES
+from dissim_dask.measures.vectors import VectorMeasure
+from dissim_dask.types import Array
+
+PRECOMPUTED = "precomputed"
+DEFAULT_PROTOTYPES = 150
+"""This count alone shrinks to fit a smaller training set, so that the defaults always work."""
+
+
+class PrototypeEstimator(BaseEstimator):
+    """An estimator that knows each object by its dissimilarities to the prototypes, raised to a power."""
+
+    prototypes: Any
+    selection: str
+    per_class: bool
+    power: float
+    measure: Any
+    measure_params: dict[str, Any] | None
+    random_state: Any
+
+    @property
+    def _precomputed(self) -> bool:
+        return isinstance(self.measure, str) and self.measure == PRECOMPUTED
+
+    @property
+    def _on_vectors(self) -> bool:
+        kind = MEASURES.get(self.measure, object) if isinstance(self.measure, str) else type(self.measure)
+        return issubclass(kind, VectorMeasure)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        # Cross-validation then cuts the columns as well as the rows, so no fold sees another's objects.
+        tags.input_tags.pairwise = tags.input_tags.positive_only = self._precomputed
+        tags.input_tags.sparse = self._on_vectors
+        return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "prototype_indices_")
+
+    def _training_matrix(self, X: Any) -> Matrix:
+        """D(T, T), of which nothing is computed or read yet."""
+        if self._precomputed:
+            D = self._matrix(X, reset=True)
+            if D.shape[0] != D.shape[1]:
+                raise InputError(
+                    f"fit needs the square matrix D(T, T) of the training objects; got shape {D.shape}. "
+                    "To fit on the objects themselves, name a measure"
+                )
+            D.check_square("fit")
+            self.training_ids_ = _own_ids(D.source.rows)
+        else:
+            D = pairwise(self._objects(X, reset=True), measure=self.measure, **self.measure_params or {})
+        D.check_square("fit", 2)
+        return D
+
+    def _choose(self, D: Matrix, y: Array | None, among: Array | None = None) -> None:
+        """Set the prototypes, from all training objects or from those at ``among``."""
+        pool = D if among is None else D[among, among]
+        if self.prototypes is None:
+            chosen = np.arange(len(pool))
+        elif np.ndim(self.prototypes):
+            chosen, among = self._listed(D), None
+        else:
+            n = min(self.prototypes, len(pool)) if self.prototypes == DEFAULT_PROTOTYPES else self.prototypes
+            labels = y if y is None or among is None else y[among]
+            per_class = self.per_class and labels is not None and self.selection not in SUPERVISED
+            chosen = select_prototypes(pool, n, self.selection, labels, self._seed(), per_class=per_class)
+        chosen = np.sort(chosen if among is None else among[chosen])
+        if not self._precomputed:
+            source: Any = D.source
+            self.measure_, self.prototype_objects_ = source.measure, take(source.collections[0], chosen)
+        self.prototype_indices_ = chosen
+
+    def _seed(self) -> int:
+        if isinstance(self.random_state, int | np.integer):
+            return int(self.random_state)
+        return int(check_random_state(self.random_state).randint(2**31 - 1))
+
+    def _new_matrix(self, X: Any) -> Matrix:
+        """D(S, R), from new objects or from their dissimilarities to all training objects."""
+        check_is_fitted(self)
+        if not self._precomputed:
+            return pairwise(self._objects(X, reset=False), self.prototype_objects_, self.measure_)
+        D = self._matrix(X, reset=False)
+        ids, known = _own_ids(D.source.columns), self.training_ids_
+        if ids is not None and known is not None:
+            wanted = known[self.prototype_indices_]
+            if absent := sorted(set(wanted) - set(ids)):
+                raise InputError(f"the columns join by id, and these prototypes have none: {some(map(repr, absent))}")
+            return columns_of(D, D.source.columns.locate(wanted))
+        if D.shape[1] != self.n_features_in_:
+            raise InputError(
+                f"X has {D.shape[1]} features, but {type(self).__name__} is expecting {self.n_features_in_} features "
+                "as input: one column for each training object"
+            )
+        return columns_of(D, self.prototype_indices_)
+
+    def _powered(self, D: Matrix) -> Array:
+        return read(D**self.power)
+
+    def _matrix(self, X: Any, reset: bool) -> Matrix:
+        if _is_matrix(X):
+            D = as_matrix(X)
+        else:
+            with as_input_error():
+                values = validate_data(
+                    self,
+                    X,
+                    reset=reset,
+                    dtype=(np.float64, np.float32),
+                    ensure_non_negative=True,
+                    ensure_min_samples=1 + reset,
+                )
+            named = hasattr(X, "iloc") and X.columns.dtype.kind not in "iu"
+            D = as_matrix(X if named else values)
+        if reset:
+            self.n_features_in_ = D.shape[1]
+        return D
+
+    def _objects(self, X: Any, reset: bool) -> Any:
+        """Vectors in memory get scikit-learn's checks, of column names too. The measure checks all other objects."""
+        on_disk = hasattr(X, "shape") and not (isinstance(X, np.ndarray) or hasattr(X, "iloc") or is_sparse(X))
+        if on_disk or not self._on_vectors:
+            return X
+        free = {"accept_sparse": "csr", "allow_nd": True, "ensure_all_finite": False}
+        with as_input_error():
+            return validate_data(self, X, reset=reset, ensure_min_samples=1 + reset, **free)
+
+    def _listed(self, D: Matrix) -> Array:
+        try:
+            chosen = np.asarray(D.source.rows.locate(self.prototypes))
+        except IndexError as error:
+            raise InputError(f"prototypes must be among the training objects: {error}") from None
+        if not len(chosen) or len(np.unique(chosen)) < len(chosen):
+            raise InputError("a list of prototypes must name at least one object, and each only once")
+        return chosen
+
+
+def columns_of(D: Matrix, columns: Array) -> Matrix:
+    """Some columns, as a matrix to other objects, so that no entry is taken for an object's own and left out."""
+    array, rows, others = in_memory(D), D.source.rows, D.source.columns.take(columns)
+    if array is None:
+        return Matrix(View(D[:, columns].source, rows, others))
+    whole = np.array_equal(columns, np.arange(D.shape[1]))
+    return Matrix(ArraySource(array if whole else array.take(columns, axis=1), rows, others, default_tile(len(D))))
+
+
+def class_labels(X: Any, y: Any, required: bool) -> Array | None:
+    """The classes in ``y`` or in a labelled matrix, or None where classes are optional and there are none.
+
+    A mapping joins by id, and so does a Series of string ids when ``X`` has such ids too.
+    """
+    axis = _rows_of(X)
+    y = axis.labels if y is None and axis else y
+    if y is None:
+        if required:
+            raise InputError("a classifier requires y to be passed, but the target y is None and X has no labels")
+        return None
+    by_id = hasattr(y, "iloc") and y.ndim == 1 and y.index.dtype.kind not in "iu"
+    if axis and (isinstance(y, Mapping) or (by_id and _own_ids(axis) is not None)):
+        y = axis.match(y)
+    elif isinstance(y, Mapping):
+        raise InputError("labels in a mapping join by id, and these objects have no ids")
+    with as_input_error():
+        if not required and (np.asarray(y).ndim != 1 or type_of_target(y) not in ("binary", "multiclass")):
+            return None
+        y = column_or_1d(y, warn=True)
+        check_consistent_length(X, y)
+        (axis or Axis(len(y))).match(y)
+        assert_all_finite(y, input_name="y")
+        check_classification_targets(y)
+    return y
+
+
+def _is_matrix(X: Any) -> bool:
+    """Whether ``X`` is to be read a block at a time, and not turned into an array."""
+    return hasattr(X, "dims") or hasattr(X, "ids") or hasattr(X, "dask")
+
+
+def _rows_of(X: Any) -> Axis | None:
+    if hasattr(X, "iloc"):
+        return Axis.checked(len(X), X.index) if X.index.is_unique else None
+    return as_matrix(X).source.rows if hasattr(X, "ids") or (hasattr(X, "dims") and X.ndim == 2) else None
+
+
+@contextmanager
+def as_input_error() -> Iterator[None]:
+    """scikit-learn's complaints about data, as this package's."""
+    try:
+        yield
+    except ValueError as error:
+        raise InputError(str(error)) from None
+
+
+def _own_ids(axis: Axis) -> Array | None:
+    """The ids, unless they only count the positions."""
+    ids = axis.given_ids
+    return None if ids is None or all(name == str(i) for i, name in enumerate(ids)) else ids

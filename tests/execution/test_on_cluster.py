@@ -1,0 +1,89 @@
+import os
+import subprocess
+import sys
+
+import numpy as np
+import psutil
+import pytest
+from distributed import Client, Security
+
+import dissim_dask as dissim
+from dissim_dask.execution.checks import expectations, problem
+from dissim_dask.execution.tasks import Placement, Tasks
+from dissim_dask.matrix.reductions import Product, RowSums
+from tests.cluster.support import contents
+
+
+def everything(objects, store):
+    D = dissim.pairwise(objects, tile=32)
+    stored = D.to_zarr(store)
+    return [D.to_numpy(), *D.scan(RowSums(), Product(objects)), *(stored**0.5).scan(RowSums()), D.data.compute()]
+
+
+def test_local_cluster_gives_the_bits_of_threads_and_keeps_strangers_out(tmp_path, rng):
+    objects = rng.random((300, 5), np.float32)
+    expected = everything(objects, tmp_path / "threads")
+    with dissim.connect("local", performance_report=tmp_path / "report.html") as client:
+        found = everything(objects, tmp_path / "cluster")
+        scheduler = client.cluster.scheduler
+        assert {"compute_tiles", "scan_tiles", "store_tiles"} <= set(scheduler.task_prefixes)
+        assert ("dissim", "store_tiles") in scheduler.extensions["spans"].spans_search_by_name
+
+        with pytest.raises(dissim.InputError, match="dtype"):
+            list(Tasks("refuse", lambda item: dissim.pairwise([[0]], dtype="int8"), (), [1, 2]).in_order())
+
+        processes = [psutil.Process(pid) for pid in client.run(os.getpid).values()]
+        ports = [each.laddr for p in [psutil.Process(), *processes] for each in p.net_connections() if not each.raddr]
+        assert len(ports) > 3 and {port.ip for port in ports} == {"127.0.0.1"}
+        plain = scheduler.address.replace("tls://", "tcp://")
+        for address, security in ((plain, Security()), (scheduler.address, Security.temporary())):
+            with pytest.raises((OSError, RuntimeError)):
+                Client(address, security=security, timeout=0.5, set_as_default=False)
+    assert [array.tobytes() for array in found] == [array.tobytes() for array in expected]
+    assert contents(tmp_path / "cluster") == contents(tmp_path / "threads")
+    assert "store_tiles" in (tmp_path / "report.html").read_text()
+
+
+def test_command_on_local(cli, rng):
+    np.save(cli.folder / "objects.npy", rng.random((100, 3)))
+    done = cli.run("compute", "objects.npy", "cluster", "--tile", 16, "--on", "local")
+    assert [line.split()[0] for line in done.stderr.splitlines()] == ["Dashboard:", "From", "store"]
+    dissim.pairwise(np.load(cli.folder / "objects.npy"), tile=16).to_zarr(cli.folder / "threads")
+    assert contents(cli.folder / "cluster") == contents(cli.folder / "threads")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["slrum"], "neither a profile's file"),
+        (["tls://127.0.0.1:1"], "needs keys"),
+        (["local", __file__], "left as it is"),
+        (["local", f"{__file__}-absent/report.html"], "folder is missing"),
+    ],
+)
+def test_refusals(arguments, message):
+    with pytest.raises(dissim.InputError, match=message), dissim.connect(*arguments):
+        pass
+
+
+def test_output_is_checked_by_a_marker_that_is_then_removed(tmp_path):
+    with expectations(tmp_path / "new" / "out.zarr") as expected:
+        assert problem(expected) is None
+    assert "can't see the output" in problem(expected) and not list(tmp_path.iterdir())
+
+
+def test_crash_in_a_process_pool_costs_only_its_own_task(monkeypatch):
+    monkeypatch.setattr("dissim_dask.execution.tasks.PROCESS_START_SECONDS", -1)
+    monkeypatch.setattr("dissim_dask.execution.tasks.local_workers", lambda: 2)
+
+    def work(item):
+        return os._exit(1) if item == 3 else item
+
+    tasks = Tasks("crash", work, (), range(6), placement=Placement.PROCESSES, on_crash=lambda item: -item)
+    assert list(tasks.in_order()) == [0, 1, 2, -3, 4, 5]
+
+
+def test_threads_never_import_distributed(tmp_path):
+    work = "dissim.pairwise([[0], [1], [2]], tile=1).to_zarr('out').to_numpy()"
+    script = f"import sys, dissim_dask as dissim, dissim_dask.cli.main; {work}; sys.exit('distributed' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path).returncode == 0

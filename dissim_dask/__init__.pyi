@@ -4,6 +4,7 @@ from .criteria.diagnosis import diagnose as diagnose
 from .criteria.forecast import forecast as forecast
 from .criteria.verdict import Verdict as Verdict
 from .criteria.verdict import verdict as verdict
+from .criteria.verdict import verdicts as verdicts
 from .errors import DissimError as DissimError
 from .errors import InputError as InputError
 from .errors import StoreError as StoreError
@@ -37,9 +38,14 @@ from .matrix.store.status import store_status as store_status
 from .matrix.store.status import verify as verify
 from .measures.base import Measure as Measure
 from .measures.table import make_measure as make_measure
+from .reports.page import save_figures as save_figures
+from .reports.page import write_report as write_report
 from .spectra.embedding import Embedding as Embedding
 from .spectra.embedding import embed as embed
 from .spectra.embedding import open_embedding as open_embedding
+from .sweeps.journal import open_sweep as open_sweep
+from .sweeps.journal import sweep_status as sweep_status
+from .sweeps.run import plan_sweep as plan_sweep
 from .sweeps.run import run_sweep as run_sweep
 
 __version__: str

@@ -1,6 +1,5 @@
 """Commands that write and inspect stores."""
 
-from datetime import timedelta
 from typing import Annotated
 
 import typer
@@ -8,6 +7,7 @@ import typer
 import dissim_dask as dissim
 from dissim_dask.cli.command import DryRun, Output, Part, command, parse_part, table
 from dissim_dask.cli.inputs import MeasureChoice, ObjectsInput
+from dissim_dask.cli.status import describe, describe_store, time_range
 from dissim_dask.errors import in_bytes, some
 
 app = typer.Typer()
@@ -39,7 +39,7 @@ def compute(
     if dry_run:
         return _planned(dissim.plan(D, out))
     D.to_zarr(out, append=append, part=share)
-    return _described(out)
+    return describe_store(out)
 
 
 def _planned(plan: "dissim.Plan") -> Output:
@@ -59,35 +59,10 @@ def _planned(plan: "dissim.Plan") -> Output:
     return Output(plan, table(rows))
 
 
-def time_range(seconds: tuple[float, float]) -> str:
-    least, most = (timedelta(seconds=round(bound)) for bound in seconds)
-    return "under a second" if seconds[1] < 1 else f"{least} to {most}"
-
-
-def _described(path: str) -> Output:
-    status = dissim.store_status(path)
-    settings = ", ".join(f"{name}={value}" for name, value in status.parameters.items() if len(str(value)) < 40)
-    state = "complete" if status.complete else "unfinished"
-    if status.appending_to:
-        state += f"; being appended to, for {status.appending_to[0]:,} rows"
-    if status.tiles_done < status.tiles:
-        left = f"{time_range(status.seconds_left)} left" if status.seconds_left else "no recent progress"
-        state += f": {status.tiles_done / status.tiles:.0%} done, {left}"
-    facts = [f"{status.shape[0]:,} x {status.shape[1]:,}", status.dtype]
-    rows = [
-        ("store", path),
-        ("matrix", ", ".join(facts + ["symmetric"] * status.symmetric + ["labelled"] * status.labelled)),
-        ("measure", f"{status.measure or 'imported'}{f' ({settings})' if settings else ''}"),
-        ("tiles", f"{status.tiles_done:,} of {status.tiles:,} with side {status.tile}, {in_bytes(status.bytes)}"),
-        ("state", state),
-    ]
-    return Output(status, table(rows))
-
-
 @command(app)
 def info(path: Annotated[str, typer.Argument(help="A store, a sweep's folder or a matrix file.")]) -> Output:
     """Say what a path holds, how far its job has come and how long it has left."""
-    return _described(path)
+    return describe(path)
 
 
 @command(app, long=True)

@@ -1,0 +1,76 @@
+"""Saying in words what a store, a sweep or a file holds."""
+
+import os
+from datetime import timedelta
+
+import dissim_dask as dissim
+from dissim_dask.cli.command import Output, table
+from dissim_dask.errors import in_bytes
+
+
+def time_range(seconds: tuple[float, float]) -> str:
+    least, most = (timedelta(seconds=round(bound)) for bound in seconds)
+    return "under a second" if seconds[1] < 1 else f"{least} to {most}"
+
+
+def _progress(share: float, seconds_left: tuple[float, float] | None) -> str:
+    return f"{int(100 * share)}% done, {f'{time_range(seconds_left)} left' if seconds_left else 'no recent progress'}"
+
+
+def describe_store(path: str) -> Output:
+    status = dissim.store_status(path)
+    settings = ", ".join(f"{name}={value}" for name, value in status.parameters.items() if len(str(value)) < 40)
+    state = "complete" if status.complete else "unfinished"
+    if status.appending_to:
+        state += f"; being appended to, for {status.appending_to[0]:,} rows"
+    if status.tiles_done < status.tiles:
+        state += f": {_progress(status.tiles_done / status.tiles, status.seconds_left)}"
+    facts = [f"{status.shape[0]:,} x {status.shape[1]:,}", status.dtype]
+    rows = [
+        ("store", path),
+        ("matrix", ", ".join(facts + ["symmetric"] * status.symmetric + ["labelled"] * status.labelled)),
+        ("measure", f"{status.measure or 'imported'}{f' ({settings})' if settings else ''}"),
+        ("tiles", f"{status.tiles_done:,} of {status.tiles:,} with side {status.tile}, {in_bytes(status.bytes)}"),
+        ("state", state),
+    ]
+    return Output(status, table(rows))
+
+
+def describe_sweep(path: str, judge: bool = False) -> Output:
+    """With ``judge``, failed cells make the command fail."""
+    status = dissim.sweep_status(path)
+    finished = status.done + status.failed
+    state = "complete" if status.complete else "finished with failures"
+    if finished < status.cells:
+        state = f"unfinished: {_progress(finished / status.cells, status.seconds_left)}"
+    rows = [
+        ("sweep", f"{path} ({status.experiment})"),
+        ("axes", ", ".join(f"{name} ({size})" for name, size in status.axes.items())),
+        ("cells", f"{status.done:,} of {status.cells:,} done" + f", {status.failed:,} failed" * bool(status.failed)),
+        ("state", state),
+    ]
+    failure = status.failed and f"{status.failed:,} of {status.cells:,} cells failed, first at {status.first_failure}"
+    if failure and not judge:
+        rows.append(("failure", status.first_failure))
+    return Output(status, table(rows), failure if judge and failure else "")
+
+
+def describe(path: str) -> Output:
+    from dissim_dask.matrix.store.groups import stored_kind
+    from dissim_dask.sweeps.journal import is_sweep
+
+    if is_sweep(path):
+        return describe_sweep(path)
+    kind = stored_kind(path)
+    if kind == "sweep":
+        return describe_sweep(os.path.dirname(path.rstrip("/")) or ".")
+    if kind == "embedding":
+        E = dissim.open_embedding(path)
+        facts = {"kind": kind, "objects": len(E.ids), "signature": E.signature, "eigenvalues": E.eigenvalues}
+        return Output(facts, repr(E))
+    if kind not in (None, "matrix"):
+        return Output({"kind": kind}, f"{path} is a stored {kind}")
+    if kind or "://" in path or not os.path.exists(path):
+        return describe_store(path)
+    D = dissim.open_matrix(path)
+    return Output({"shape": D.shape, "dtype": D.dtype.name, "symmetric": D.symmetric}, repr(D))

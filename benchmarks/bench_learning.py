@@ -265,7 +265,8 @@ def nist_ten_classes():
         "1-NN on all 5000",
         seconds[1],
         note=f"error {wrong[0].mean():.2%} against {wrong[1].mean():.2%}, a difference of {difference.mean():.2%} "
-        f"+- {difference.std() / len(test) ** 0.5:.2%}; " + ", ".join(f"{k.split('__')[1]} {v}" for k, v in chosen.items()),
+        f"+- {difference.std() / len(test) ** 0.5:.2%}; "
+        + ", ".join(f"{k.split('__')[1]} {v}" for k, v in chosen.items()),
     )
 
 

@@ -50,7 +50,9 @@ class Training:
         if "param" in settings and not self.measure:
             raise InputError("--param belongs to a measure; add --measure")
         if self.measure:
-            settings["measure"] = dissim.make_measure(self.measure, parse_settings("--param", settings.pop("param", [])))
+            settings["measure"] = dissim.make_measure(
+                self.measure, parse_settings("--param", settings.pop("param", []))
+            )
         if self.k:
             settings |= {"classifier": self.classifier or "knn", "k": int(self.k) if self.k.isdecimal() else self.k}
         return dissim.make_classifier(**settings, random_state=seed)

@@ -67,12 +67,16 @@ def cluster(
         if thumbnails:
             save_figure(plot_thumbnails(shapes, found), thumbnails, overwrite)
     centers = None if found.centers is None else D.ids[found.centers]
-    rows = [["cluster", "size", "silhouette", "center" * (centers is not None), "labels" if "label" in frame else "ids"]]
+    rows = [
+        ["cluster", "size", "silhouette", "center" * (centers is not None), "labels" if "label" in frame else "ids"]
+    ]
     for number, own in list(frame.groupby("cluster"))[:MAX_LISTED]:
         members = (f"{name} ({n})" for name, n in own.label.value_counts().items()) if "label" in own else own.index
         center = "" if centers is None else centers[number]
         rows.append([number, len(own), f"{own.silhouette.mean():.3f}", center, some(members, 3)])
-    summary = [(name.replace("adjusted_rand", "adjusted Rand"), f"{v:.4g}") for name, v in facts.items() if v is not None]
+    summary = [
+        (name.replace("adjusted_rand", "adjusted Rand"), f"{v:.4g}") for name, v in facts.items() if v is not None
+    ]
     more = f"\nand {k - MAX_LISTED} more clusters" * (k > MAX_LISTED)
     document = {"method": method, **facts, "sizes": found.sizes, "centers": centers}
     text = f"{table([('method', method), *summary])}\n\n{table(rows)}{more}"

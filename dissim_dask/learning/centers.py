@@ -6,7 +6,6 @@ from dissim_dask.execution.tasks import Tasks
 from dissim_dask.kernels.jit import kernel
 from dissim_dask.learning.growth import farthest_first
 from dissim_dask.learning.partition import Partition
-from dissim_dask.learning.reading import held
 from dissim_dask.learning.within import WithinLargest, compact
 from dissim_dask.matrix.core import Matrix
 from dissim_dask.matrix.source import Source
@@ -22,7 +21,7 @@ def k_centers(D: Matrix, k: int, rng: np.random.Generator, starts: int | None = 
 
     The first start is farthest-first, which on a metric is within twice the least radius. The others are random.
     """
-    D = held(D)
+    D = D.for_many_passes()
     drawn = [rng.choice(len(D), k, replace=False) for _ in range((starts or STARTS) - 1)]
     centers = np.sort([farthest_first(D, k, rng), *drawn])
     inward = D if D.symmetric else D.T  # A centre's row then holds the dissimilarities to it.

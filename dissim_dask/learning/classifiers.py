@@ -8,14 +8,14 @@ from sklearn.pipeline import Pipeline
 
 from dissim_dask.errors import InputError, check_choice, check_count
 from dissim_dask.learning.classes import Classes
-from dissim_dask.learning.discriminants import FisherClassifier, NormalClassifier
+from dissim_dask.learning.discriminants import DISCRIMINANTS, make_discriminant
 from dissim_dask.learning.estimator import PRECOMPUTED, PrototypeEstimator, class_labels, columns_of
+from dissim_dask.learning.reading import nearest
 from dissim_dask.learning.spaces import make_space
 from dissim_dask.matrix.core import Matrix
-from dissim_dask.matrix.reductions import Nearest
 from dissim_dask.types import Array
 
-CLASSIFIERS = ("linear", "quadratic", "fisher", "nearest", "knn")
+CLASSIFIERS = (*DISCRIMINANTS, "knn")
 MAX_AUTO_NEIGHBORS = 25
 
 
@@ -68,9 +68,9 @@ class NearestNeighborClassifier(ClassifierMixin, PrototypeEstimator):
         chosen, rows = self.prototype_indices_, np.arange(len(D))
         most = max(1, min(MAX_AUTO_NEIGHBORS, len(chosen) - 1))
         if len(chosen) == len(D):
-            found = _nearest(D, most)
+            _, found = nearest(D, most)
         else:
-            found = _nearest(columns_of(D, chosen), min(most + 1, len(chosen)))
+            _, found = nearest(columns_of(D, chosen), min(most + 1, len(chosen)))
             found = np.take_along_axis(found, np.argsort(chosen[found] == rows[:, None], axis=1, kind="stable"), 1)
         votes, errors = np.zeros((len(D), len(self.classes_)), np.int32), []
         for voters in self.prototype_codes_[found].T[:most]:
@@ -80,7 +80,7 @@ class NearestNeighborClassifier(ClassifierMixin, PrototypeEstimator):
 
     def predict_proba(self, X: Any) -> Array:
         """Each class's share of the votes."""
-        found = _nearest(self._new_matrix(X), self.k_)
+        _, found = nearest(self._new_matrix(X), self.k_)
         votes = np.zeros((len(found), len(self.classes_)))
         np.add.at(votes, (np.arange(len(found))[:, None], self.prototype_codes_[found]), 1)
         return votes / self.k_
@@ -88,18 +88,6 @@ class NearestNeighborClassifier(ClassifierMixin, PrototypeEstimator):
     def predict(self, X: Any) -> Array:
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
-
-
-def _nearest(D: Matrix, k: int) -> Array:
-    return D.scan(Nearest(k), name="find_neighbors")[0][1]
-
-
-def make_discriminant(classifier: str, regularization: Any = "auto") -> Any:
-    """The part of a classifier that works on coordinates."""
-    check_choice("classifier", classifier, CLASSIFIERS[:4])
-    if classifier == "nearest":
-        return NearestNeighborClassifier(measure="euclidean")
-    return FisherClassifier() if classifier == "fisher" else NormalClassifier(classifier, regularization)
 
 
 def make_classifier(
@@ -121,6 +109,10 @@ def make_classifier(
     if unknown := [name for name in settings if name not in first.get_params()]:
         allowed = ", ".join(first.get_params())
         raise InputError(f"the {classifier} classifier has no setting {unknown[0]!r}; it takes {allowed}")
+    if classifier not in ("linear", "quadratic") and regularization != "auto":
+        raise InputError(f"regularization applies to the linear and quadratic classifiers; got {classifier!r}")
+    if classifier == "knn" and space != "dissimilarity":
+        raise InputError(f"knn works on the dissimilarities themselves; 1-NN in the space {space!r} is 'nearest'")
     first.set_params(**settings)
     if classifier == "knn":
         return first

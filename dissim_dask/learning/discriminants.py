@@ -17,7 +17,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from dissim_dask.errors import InputError, check_choice
 from dissim_dask.learning.classes import Classes
-from dissim_dask.learning.estimator import as_input_error
+from dissim_dask.learning.estimator import FLOATS, as_input_error
+from dissim_dask.learning.reading import nearest
+from dissim_dask.matrix.build import pairwise
 from dissim_dask.types import Array
 
 LEAST_SHRINKAGE = 1e-10
@@ -43,11 +45,9 @@ class Spread:
         if variance <= LEAST_SHRINKAGE**2 * fallback:
             return cls(np.eye(p) / np.sqrt(fallback), 1.0)
         covariance /= variance
-        if isinstance(regularization, str) and regularization == "auto":
+        if regularization == "auto":
             squares = np.vdot(covariance, covariance)
             regularization = min(1, (squares + p * p) / ((n + 1) * (squares - p))) if squares > p else 1
-        elif not (isinstance(regularization, Real) and 0 <= float(regularization) <= 1):
-            raise InputError(f"regularization must be 'auto' or from 0 to 1; got {regularization!r}")
         shrinkage = max(float(regularization), LEAST_SHRINKAGE)
         covariance *= 1 - shrinkage
         covariance.flat[:: p + 1] += shrinkage
@@ -56,38 +56,71 @@ class Spread:
 
 def squared_lengths(points: Array, mean: Array, whitener: Array) -> Array:
     """Squared Mahalanobis distances."""
-    white = (points - mean) @ whitener
+    white = points @ whitener
+    white -= mean @ whitener
     return np.einsum("ij,ij->i", white, white)
 
 
-class _Discriminant(ClassifierMixin, BaseEstimator):
-    def _training(self, X: Any, y: Any) -> tuple[Array, Classes]:
-        with as_input_error():
-            X, y = validate_data(self, X, y, dtype=np.float64)
-            check_classification_targets(y)
-        classes = Classes.of(y).check_several("a classifier")
-        self.classes_, self.mean_ = classes.names, X.mean(axis=0)
-        return X - self.mean_, classes
+class Discriminant(ClassifierMixin, BaseEstimator):
+    """``learn`` and ``decide`` are ``fit`` and ``predict`` without the checks, for points that a space has made."""
 
-    def _centred(self, X: Any) -> Array:
+    def fit(self, X: Any, y: Any) -> Self:
+        with as_input_error():
+            X, y = validate_data(self, X, y, dtype=FLOATS)
+            check_classification_targets(y)
+        return self.learn(X, Classes.of(y).check_several("a classifier"))
+
+    def predict(self, X: Any) -> Array:
+        return self.decide(self._checked(X))
+
+    def learn(self, points: Array, classes: Classes) -> Self:
+        raise NotImplementedError
+
+    def decide(self, points: Array) -> Array:
+        raise NotImplementedError
+
+    def _checked(self, X: Any) -> Array:
         check_is_fitted(self)
         with as_input_error():
-            return validate_data(self, X, reset=False, dtype=np.float64) - self.mean_
+            return validate_data(self, X, reset=False, dtype=FLOATS)
 
-    def _scores(self, X: Any) -> Array:
-        raise NotImplementedError
+
+class NearestPointClassifier(Discriminant):
+    """The class of the nearest training point, by Euclidean distance."""
+
+    def learn(self, points: Array, classes: Classes) -> Self:
+        self.classes_, self.codes_, self.points_ = classes.names, classes.codes, np.array(points)
+        return self
+
+    def decide(self, points: Array) -> Array:
+        return self.classes_[self.codes_[nearest(pairwise(points, self.points_), 1)[1][:, 0]]]
+
+
+class _Scoring(Discriminant):
+    """The class of the highest score. Scores are functions of the points less the training mean, in float64."""
+
+    def learn(self, points: Array, classes: Classes) -> Self:
+        self.classes_, self.priors_ = classes.names, classes.sizes / len(points)
+        self.mean_ = points.mean(axis=0, dtype=np.float64)
+        self._learn(points - self.mean_, classes)
+        return self
+
+    def decide(self, points: Array) -> Array:
+        return self.classes_[self._scores(points - self.mean_).argmax(axis=1)]
 
     def decision_function(self, X: Any) -> Array:
         """A score for each class; with two classes, the second's lead over the first."""
-        scores = self._scores(X)
+        scores = self._scores(self._checked(X) - self.mean_)
         return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
 
-    def predict(self, X: Any) -> Array:
-        best = self._scores(X).argmax(axis=1)
-        return self.classes_[best]
+    def _learn(self, X: Array, classes: Classes) -> None:
+        raise NotImplementedError
+
+    def _scores(self, X: Array) -> Array:
+        raise NotImplementedError
 
 
-class NormalClassifier(_Discriminant):
+class NormalClassifier(_Scoring):
     """Bayes' rule for normal densities with one covariance (``"linear"``) or one for each class (``"quadratic"``).
 
     Each covariance S becomes ``(1 - r) S + r v I``, with v its mean variance, so the result doesn't depend on the
@@ -100,9 +133,11 @@ class NormalClassifier(_Discriminant):
     def __init__(self, boundary: str = "linear", regularization: Any = "auto") -> None:
         self.boundary, self.regularization = boundary, regularization
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def _learn(self, X: Array, classes: Classes) -> None:
         check_choice("boundary", self.boundary, ("linear", "quadratic"))
-        X, classes = self._training(X, y)
+        share = self.regularization
+        if not (0 <= float(share) <= 1 if isinstance(share, Real) else isinstance(share, str) and share == "auto"):
+            raise InputError(f"regularization must be 'auto' or from 0 to 1; got {share!r}")
         members = classes.members()
         self.means_ = np.array([X[own].mean(axis=0) for own in members])
         residuals = X - self.means_[classes.codes]
@@ -111,11 +146,8 @@ class NormalClassifier(_Discriminant):
         spreads = [Spread.of(part, self.regularization, fallback) for part in parts]
         self.whiteners_ = np.array([spread.whitener for spread in spreads])
         self.shrinkage_ = np.array([spread.shrinkage for spread in spreads])
-        self.priors_ = classes.sizes / len(X)
-        return self
 
-    def _scores(self, X: Any) -> Array:
-        X = self._centred(X)
+    def _scores(self, X: Array) -> Array:
         if len(self.whiteners_) == 1:
             white = self.means_ @ self.whiteners_[0]
             return X @ (self.whiteners_[0] @ white.T) - (white**2).sum(axis=1) / 2 + np.log(self.priors_)
@@ -123,23 +155,30 @@ class NormalClassifier(_Discriminant):
         return np.log(np.diagonal(self.whiteners_, axis1=1, axis2=2)).sum(axis=1) + np.log(self.priors_) - lengths / 2
 
     def predict_proba(self, X: Any) -> Array:
-        return softmax(self._scores(X), axis=1)
+        return softmax(self._scores(self._checked(X) - self.mean_), axis=1)
 
 
-class FisherClassifier(_Discriminant):
+class FisherClassifier(_Scoring):
     """Fisher's discriminant of each class against the rest: least squares on class indicators, of least norm.
 
     >>> FisherClassifier().fit([[0], [1], [10], [11]], ["a", "a", "b", "b"]).predict([[2], [7]]).tolist()
     ['a', 'b']
     """
 
-    def fit(self, X: Any, y: Any) -> Self:
-        X, classes = self._training(X, y)
-        self.priors_ = classes.sizes / len(X)
+    def _learn(self, X: Array, classes: Classes) -> None:
         targets = (classes.codes[:, None] == np.arange(len(classes.names))) - self.priors_
         # Directions weaker than single precision hold only the round-off of the dissimilarities.
         self.weights_ = lstsq(X, targets, cond=np.finfo(np.float32).eps, check_finite=False)[0]
-        return self
 
-    def _scores(self, X: Any) -> Array:
-        return self._centred(X) @ self.weights_ + self.priors_
+    def _scores(self, X: Array) -> Array:
+        return X @ self.weights_ + self.priors_
+
+
+DISCRIMINANTS = ("linear", "quadratic", "fisher", "nearest")
+
+
+def make_discriminant(classifier: str, regularization: Any = "auto") -> Discriminant:
+    check_choice("classifier", classifier, DISCRIMINANTS)
+    if classifier in ("linear", "quadratic"):
+        return NormalClassifier(classifier, regularization)
+    return FisherClassifier() if classifier == "fisher" else NearestPointClassifier()

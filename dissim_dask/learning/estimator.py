@@ -25,6 +25,7 @@ from dissim_dask.measures.vectors import VectorMeasure
 from dissim_dask.types import Array
 
 PRECOMPUTED = "precomputed"
+FLOATS = (np.float64, np.float32)
 DEFAULT_PROTOTYPES = 150
 """This count alone shrinks to fit a smaller training set, so that the defaults always work."""
 
@@ -85,7 +86,7 @@ class PrototypeEstimator(BaseEstimator):
         else:
             n = min(self.prototypes, len(pool)) if self.prototypes == DEFAULT_PROTOTYPES else self.prototypes
             labels = y if y is None or among is None else y[among]
-            per_class = self.per_class and labels is not None and self.selection not in SUPERVISED
+            per_class = labels is not None and self.per_class and self.selection not in SUPERVISED
             chosen = select_prototypes(pool, n, self.selection, labels, self._seed(), per_class=per_class)
         chosen = np.sort(chosen if among is None else among[chosen])
         if not self._precomputed:
@@ -129,7 +130,7 @@ class PrototypeEstimator(BaseEstimator):
                     self,
                     X,
                     reset=reset,
-                    dtype=(np.float64, np.float32),
+                    dtype=FLOATS,
                     ensure_non_negative=True,
                     ensure_min_samples=1 + reset,
                 )

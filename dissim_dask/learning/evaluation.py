@@ -11,7 +11,7 @@ from dissim_dask.learning.classes import Classes
 from dissim_dask.learning.estimator import class_labels
 from dissim_dask.matrix.core import Matrix
 from dissim_dask.measures.objects import take
-from dissim_dask.types import Array
+from dissim_dask.types import Array, Estimate
 
 
 @dataclass(frozen=True)
@@ -30,8 +30,12 @@ class Evaluation:
         classes = Classes.of(np.concatenate([truth, predicted]))
         confusion = np.zeros((len(classes.names),) * 2, int)
         np.add.at(confusion, tuple(classes.codes.reshape(2, -1)), 1)
-        error = float(np.mean(truth != predicted))
-        return cls(error, (error * (1 - error) / len(truth)) ** 0.5, classes.names, confusion)
+        return cls(*error_rate(truth, predicted)[:2], classes.names, confusion)
+
+
+def error_rate(truth: Array, predicted: Array) -> Estimate:
+    error = float(np.mean(truth != predicted))
+    return Estimate(error, (error * (1 - error) / len(truth)) ** 0.5)
 
 
 def cross_predict(model: Any, X: Any, y: Any, folds: int = 5, seed: int = 0) -> Array:

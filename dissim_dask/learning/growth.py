@@ -4,9 +4,8 @@ import numpy as np
 
 from dissim_dask.kernels.jit import kernel
 from dissim_dask.learning.classes import Classes
-from dissim_dask.learning.reading import read, runs, toward
+from dissim_dask.learning.reading import nearest, read, runs, toward
 from dissim_dask.matrix.core import Matrix
-from dissim_dask.matrix.reductions import Nearest
 from dissim_dask.types import Array
 
 EDITING_NEIGHBORS = 3
@@ -87,7 +86,7 @@ def edit_and_condense(
     It stops at ``n``, and makes up a shortfall farthest-first. Without ``n`` it keeps just what condensing needs.
     """
     codes, k = classes.codes, min(EDITING_NEIGHBORS, len(D) - 1)
-    ((_, neighbors),) = D.scan(Nearest(k), name="find_neighbors")
+    _, neighbors = nearest(D, k)
     kept = 2 * (codes[neighbors] == codes[:, None]).sum(axis=1) >= k
     kept |= ~np.isin(codes, codes[kept])  # A class that editing would empty stays whole.
     growth, order = Growth(D, n or len(D), codes, quotas), rng.permutation(len(D))

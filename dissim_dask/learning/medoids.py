@@ -12,7 +12,7 @@ import numpy as np
 from dissim_dask.execution.tasks import Placement, Tasks
 from dissim_dask.kernels.jit import inlined, kernel
 from dissim_dask.learning.partition import Partition
-from dissim_dask.learning.reading import BLOCK_BYTES, held, in_memory, read
+from dissim_dask.learning.reading import BLOCK_BYTES, in_memory, read
 from dissim_dask.matrix.core import Matrix
 from dissim_dask.types import Array
 
@@ -24,7 +24,7 @@ PROGRESS = 1e-12
 
 
 def k_medoids(D: Matrix, k: int, rng: np.random.Generator, starts: int | None = None) -> Partition:
-    D = held(D)
+    D = D.for_many_passes()
     starts = starts or (SMALL_STARTS if len(D) <= SMALL else 1)
     drawn = [rng.choice(len(D), k, replace=False) for _ in range(starts)]
     if in_memory(D) is None:  # The reads are what is spread over the workers.

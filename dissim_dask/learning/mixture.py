@@ -7,7 +7,7 @@ from dissim_dask.errors import InputError
 from dissim_dask.execution.tasks import Tasks
 from dissim_dask.learning.axes import principal_axes
 from dissim_dask.learning.partition import Partition
-from dissim_dask.learning.reading import held, read
+from dissim_dask.learning.reading import read
 from dissim_dask.learning.within import WithinSums, compact
 from dissim_dask.matrix.core import Matrix
 from dissim_dask.types import Array
@@ -21,7 +21,7 @@ VARIANCE_KEPT, MAX_DIMS, OBJECTS_PER_DIM = 0.95, 20, 4
 
 def em(D: Matrix, k: int, rng: np.random.Generator, starts: int | None = None, dims: int | None = None) -> Partition:
     """Reads the prototypes' columns, then judges all starts by J in one pass."""
-    D, n = held(D), len(D)
+    D, n = D.for_many_passes(), len(D)
     features = read(D, columns=_sample(n, max(MAX_PROTOTYPES, dims or 0), rng))
     mean, axes, shares = principal_axes(features, dims or min(MAX_DIMS, max(1, n // (k * OBJECTS_PER_DIM))))
     if dims is None:

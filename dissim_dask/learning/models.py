@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from dissim_dask.errors import InputError, StoreError
 from dissim_dask.learning.classifiers import NearestNeighborClassifier, SpaceClassifier
-from dissim_dask.learning.discriminants import FisherClassifier, NormalClassifier
+from dissim_dask.learning.discriminants import FisherClassifier, NearestPointClassifier, NormalClassifier
 from dissim_dask.learning.novelty import NoveltyDetector
 from dissim_dask.learning.spaces import SPACES
 from dissim_dask.matrix.store.groups import load_dataset, save_dataset
@@ -27,7 +27,8 @@ _ESTIMATORS: dict[str, Any] = {
     kind.__name__: kind
     for kind in (
         *SPACES.values(),
-        *(NearestNeighborClassifier, NormalClassifier, FisherClassifier, NoveltyDetector, Pipeline, SpaceClassifier),
+        *(NormalClassifier, FisherClassifier, NearestPointClassifier),
+        *(NearestNeighborClassifier, NoveltyDetector, Pipeline, SpaceClassifier),
     )
 }
 

@@ -8,9 +8,9 @@ from sklearn.base import OutlierMixin
 from dissim_dask.errors import InputError, check_choice
 from dissim_dask.learning.discriminants import Spread, squared_lengths
 from dissim_dask.learning.estimator import DEFAULT_PROTOTYPES, PRECOMPUTED, PrototypeEstimator, columns_of
+from dissim_dask.learning.reading import nearest
 from dissim_dask.learning.spaces import make_space
 from dissim_dask.matrix.build import pairwise
-from dissim_dask.matrix.reductions import Nearest
 from dissim_dask.types import Array
 
 HELD_OUT = 1 / 3
@@ -81,7 +81,7 @@ class NoveltyDetector(OutlierMixin, PrototypeEstimator):
         points = self.space_.project(features)
         if self.model == "normal":
             return -np.sqrt(squared_lengths(points, self.mean_, self.whitener_))
-        return -pairwise(points, self.points_).scan(Nearest(1), name="find_neighbors")[0][0][:, 0]
+        return -nearest(pairwise(points, self.points_), 1)[0][:, 0]
 
     def score_samples(self, X: Any) -> Array:
         """Minus each object's distance from the model."""

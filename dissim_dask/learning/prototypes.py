@@ -10,10 +10,9 @@ from dissim_dask.learning.centers import k_centers
 from dissim_dask.learning.classes import Classes, classes_of
 from dissim_dask.learning.growth import edit_and_condense, farthest_first, forward
 from dissim_dask.learning.medoids import k_medoids
-from dissim_dask.learning.reading import held
+from dissim_dask.learning.reading import nearest
 from dissim_dask.matrix.build import as_matrix
 from dissim_dask.matrix.core import Matrix
-from dissim_dask.matrix.reductions import Nearest
 from dissim_dask.types import Array
 
 MAX_MODE_NEIGHBORS = 256
@@ -22,7 +21,7 @@ MAX_MODE_NEIGHBORS = 256
 def _modes(D: Matrix, n: int, rng: np.random.Generator) -> Array:
     """The densest objects among their k neighbours, for the largest k that leaves n of them."""
     most = min(len(D) - 1, MAX_MODE_NEIGHBORS, 2 * len(D) // n)
-    ((gaps, neighbors),) = D.scan(Nearest(most), name="find_neighbors")
+    gaps, neighbors = nearest(D, most)
     for k in np.unique(np.geomspace(1, most, 32).round().astype(int))[::-1]:
         order = np.argsort(gaps[:, k - 1], kind="stable")
         ranks = np.argsort(order)
@@ -76,8 +75,8 @@ def select_prototypes(
         classes = classes_of(D, labels, f"{method} selection")
         quotas = classes.shares(count) if per_class else None
         if method == "forward":
-            return forward(held(D), count, classes, quotas)
-        return edit_and_condense(held(D), n, classes, quotas, rng)
+            return forward(D.for_many_passes(), count, classes, quotas)
+        return edit_and_condense(D.for_many_passes(), n, classes, quotas, rng)
     if not per_class:
         return _choose(D, count, method, rng)
     if labels is None and D.labels is None:

@@ -5,17 +5,11 @@ import numpy as np
 from dissim_dask.matrix.arrays import ArraySource
 from dissim_dask.matrix.axis import positions
 from dissim_dask.matrix.core import Matrix
+from dissim_dask.matrix.reductions import Nearest
 from dissim_dask.matrix.source import subblock
 from dissim_dask.types import Array, Index
 
-WORTH_HOLDING = 1 << 29
-"""A matrix of up to this many bytes is computed or read once for a method of many passes."""
 BLOCK_BYTES = 1 << 27
-
-
-def held(D: Matrix) -> Matrix:
-    """The matrix in memory if it is small, and otherwise as it is."""
-    return D.load() if D.shape[0] * D.shape[1] * D.dtype.itemsize <= WORTH_HOLDING else D
 
 
 def in_memory(D: Matrix) -> Array | None:
@@ -28,12 +22,23 @@ def in_memory(D: Matrix) -> Array | None:
 
 def read(D: Matrix, rows: Index | None = None, columns: Index | None = None) -> Array:
     """The finite entries of some rows and columns, by default all. The caller must not write to them."""
+    whole, array = rows is None and columns is None, in_memory(D)
     rows = slice(0, D.shape[0]) if rows is None else rows
     columns = slice(0, D.shape[1]) if columns is None else columns
-    array = in_memory(D)
-    values = D.block(rows, columns) if array is None else subblock(array, rows, columns)
-    D.source.refuse(~np.isfinite(values), rows, columns, "is NaN or infinite")
+    if array is not None:
+        values = subblock(array, rows, columns)
+    elif whole:
+        values = D.to_numpy()
+    else:
+        values = D.block(rows, columns)
+    if not np.isfinite(values).all():
+        D.source.refuse(~np.isfinite(values), rows, columns, "is NaN or infinite")
     return values
+
+
+def nearest(D: Matrix, k: int) -> tuple[Array, Array]:
+    """Each row's ``k`` least entries and their columns, in one pass."""
+    return D.scan(Nearest(k), name="find_neighbors")[0]
 
 
 def toward(D: Matrix, target: int) -> Array:

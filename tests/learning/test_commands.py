@@ -59,7 +59,10 @@ def test_as_many_folds_as_objects_is_leaving_one_out(overlapping):
 def test_users_text_in_plots_stays_text():
     names = np.array([r"$\bad{$", "b", "c", "d"])
     D = dissim.pairwise([[0], [1], [10], [11]], ids=names)
-    for drawing in (plot_clusters(D, dissim.find_clusters(D, 2, "single")), plot_confusion(Evaluation.of(names, names))):
+    for drawing in (
+        plot_clusters(D, dissim.find_clusters(D, 2, "single")),
+        plot_confusion(Evaluation.of(names, names)),
+    ):
         assert rb"$\bad{$" in render(drawing, "svg")
 
 

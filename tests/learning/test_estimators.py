@@ -93,7 +93,9 @@ def test_objects_arrays_and_stores_agree_at_any_scale_and_power(classifier, spac
     D = cdist(points, points)
 
     def predicted(train, test, **settings):
-        return dissim.make_classifier(classifier, space, prototypes=30, **settings).fit(train, labels[:60]).predict(test)
+        return (
+            dissim.make_classifier(classifier, space, prototypes=30, **settings).fit(train, labels[:60]).predict(test)
+        )
 
     expected = predicted(D[:60, :60], D[60:, :60])
     assert np.mean(expected == labels[60:]) > 0.6
@@ -130,8 +132,9 @@ def test_grid_search_tunes_a_space_in_any_pipeline(overlapping):
     points, labels, _ = overlapping
     grid = {"dissimilarityspace__prototypes": [1, 12], "dissimilarityspace__power": [0.5, 1]}
     searches = [
-        GridSearchCV(make_pipeline(dissim.DissimilaritySpace(measure=measure), LinearDiscriminantAnalysis()), grid, cv=3)
-        .fit(X, labels)
+        GridSearchCV(
+            make_pipeline(dissim.DissimilaritySpace(measure=measure), LinearDiscriminantAnalysis()), grid, cv=3
+        ).fit(X, labels)
         for measure, X in (("precomputed", cdist(points, points)), ("euclidean", points))
     ]
     assert searches[0].best_params_["dissimilarityspace__prototypes"] == 12

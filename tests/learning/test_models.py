@@ -38,7 +38,9 @@ def test_a_loaded_model_scores_as_the_saved_one(model, overlapping, tmp_path):
     ],
 )
 def test_ragged_prototypes_are_saved_with_the_model(measure, make, tmp_path):
-    model = dissim.make_classifier(prototypes=4, measure=measure).fit(list(map(make, (1, 2, 3, 9, 10, 11))), [*"sssLLL"])
+    model = dissim.make_classifier(prototypes=4, measure=measure).fit(
+        list(map(make, (1, 2, 3, 9, 10, 11))), [*"sssLLL"]
+    )
     dissim.save_model(model, tmp_path / "m.zarr")
     assert dissim.load_model(tmp_path / "m.zarr").predict([make(2), make(10)]).tolist() == ["s", "L"]
 

@@ -8,8 +8,8 @@ from pydantic import Field
 
 from dissim_dask.errors import InputError, check_choice, some
 from dissim_dask.learning.classes import Classes
-from dissim_dask.learning.classifiers import CLASSIFIERS, make_discriminant
-from dissim_dask.learning.evaluation import Evaluation
+from dissim_dask.learning.discriminants import DISCRIMINANTS, make_discriminant
+from dissim_dask.learning.evaluation import error_rate
 from dissim_dask.learning.prototypes import METHODS, select_prototypes
 from dissim_dask.learning.reading import read, runs
 from dissim_dask.learning.spaces import SPACES, make_space
@@ -56,14 +56,16 @@ class Classification(Experiment):
     regularization: Literal["auto"] | Annotated[float, Field(ge=0, le=1)] = "auto"
 
     def check(self, data: Data, axes: dict[str, list[Any]]) -> None:
-        for axis, allowed in (("selection", METHODS), ("space", SPACES), ("classifier", CLASSIFIERS[:4] + BASELINES)):
+        for axis, allowed in (("selection", METHODS), ("space", SPACES), ("classifier", DISCRIMINANTS + BASELINES)):
             for value in axes[axis]:
                 check_choice(f"axes.{axis}", value, allowed)
         classes, wanted = _classes(data).check_several("classification"), self.train + self.test
         if small := [f"{name!r} has {n}" for name, n in zip(classes.names.tolist(), classes.sizes) if n < wanted]:
             raise InputError(f"settings.train and settings.test need {wanted} objects of each class; {some(small)}")
         if (most := max(axes["prototypes"])) > self.train:
-            raise InputError(f"axes.prototypes counts for each class, so up to settings.train, {self.train}; got {most}")
+            raise InputError(
+                f"axes.prototypes counts for each class, so up to settings.train, {self.train}; got {most}"
+            )
 
     def objects(self, data: Data, coordinates: Coordinates) -> int:
         """The side of a square with as many pairs as all objects have with the prototypes."""
@@ -93,8 +95,8 @@ class Classification(Experiment):
             return space.fit_features(features[: len(train)], chosen), space.project(features[len(train) :])
 
         seen, unseen = cell.shared("coordinates", _SPACE, coordinates)
-        classifier = make_discriminant(cell["classifier"], self.regularization).fit(seen, codes)
-        return _scored(classes.codes[test], classifier.predict(unseen))
+        classifier = make_discriminant(cell["classifier"], self.regularization).learn(seen, Classes.of(codes))
+        return _scored(classes.codes[test], classifier.decide(unseen))
 
     def _split(self, cell: Cell, classes: Classes) -> tuple[Array, Array]:
         """The classes take turns, so that the first training objects are a random set of prototypes."""
@@ -121,5 +123,5 @@ def _classes(data: Data) -> Classes:
 
 
 def _scored(truth: Array, predicted: Array) -> dict[str, Any]:
-    evaluation = Evaluation.of(truth, predicted)
-    return {"error": evaluation.error, "standard_error": evaluation.standard_error}
+    error = error_rate(truth, predicted)
+    return {"error": error.value, "standard_error": error.error}

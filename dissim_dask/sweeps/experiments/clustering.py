@@ -7,7 +7,6 @@ from sklearn.metrics import adjusted_rand_score
 
 from dissim_dask.errors import InputError, check_choice
 from dissim_dask.learning.clustering import LINKAGES, METHODS, find_clusters
-from dissim_dask.learning.reading import held
 from dissim_dask.learning.statistics import silhouette
 from dissim_dask.matrix.core import Matrix
 from dissim_dask.sweeps.data import Data
@@ -53,8 +52,8 @@ class Clustering(Experiment):
 
     def run(self, cell: Cell) -> dict[str, Any]:
         def matrix() -> Matrix:
-            powered = held(_pool(cell.data) ** cell["power"])
-            return held(powered.normalized()) if cell["normalized"] else powered
+            powered = (_pool(cell.data) ** cell["power"]).for_many_passes()
+            return powered.normalized().for_many_passes() if cell["normalized"] else powered
 
         D, method = cell.shared("matrix", ("power", "normalized"), matrix), cell["method"]
         starts, dims = None if method in LINKAGES else self.starts, self.dims if method == "em" else None

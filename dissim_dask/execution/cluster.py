@@ -1,6 +1,7 @@
 """Starting or joining a cluster."""
 
 import getpass
+import json
 import logging
 import os
 import re
@@ -17,6 +18,7 @@ from urllib.parse import urlsplit
 
 import dask.config
 import distributed
+import loky  # noqa: F401 (Registers its way of starting processes.)
 from distributed import Client, LocalCluster, Scheduler, Security, SpecCluster
 from distributed.utils import silence_logging_cmgr
 
@@ -25,7 +27,7 @@ from dissim_dask.execution import page
 from dissim_dask.execution.checks import expectations, problem
 from dissim_dask.execution.fleet import Fleet
 from dissim_dask.execution.profiles import Profile, load_profile
-from dissim_dask.execution.queues import Queue
+from dissim_dask.execution.queues import Queue, quote
 from dissim_dask.execution.remote import DEATHS_ALONE
 from dissim_dask.execution.tasks import local_workers
 from dissim_dask.types import Location
@@ -38,6 +40,12 @@ SETTINGS = {
     "distributed.scheduler.allowed-failures": DEATHS_ALONE - 1,
     # Dask has the C library hand back all freed memory at once, so every tile would fault its pages in anew.
     "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None,
+    # Dask pauses a worker near its limit until it has spilled data, and ours hold none that it could spill.
+    "distributed.worker.memory.pause": False,
+    # At their usual 10 and 20 ms, Dask's profiler and clock take a share of every core.
+    "distributed.worker.profile.interval": "100ms",
+    "distributed.admin.tick.interval": "500ms",
+    "distributed.admin.system-monitor.gil.enabled": False,
 }
 
 
@@ -66,7 +74,7 @@ def connect(
             client = _local(stack, profile) if profile.kind == "local" else _batch(stack, profile, output)
         _announce(client, page.install(client))
         if performance_report is not None:
-            stack.enter_context(distributed.performance_report(os.fspath(performance_report)))
+            stack.enter_context(distributed.performance_report(os.fspath(performance_report), mode="inline"))
         yield client
 
 
@@ -104,6 +112,8 @@ def _local(stack: ExitStack, profile: Profile) -> Client:
     options: dict[str, Any] = {"threads_per_worker": 1, "memory_limit": 0, "silence_logs": QUIET, "host": "127.0.0.1"}
     options |= {"dashboard_address": LOOPBACK} | profile.options  # Workers serve HTTP on their host.
     options.setdefault("n_workers", max(1, local_workers() // options["threads_per_worker"]))
+    # Unlike spawn, loky doesn't run the user's script again in each worker, so the script needs no __main__ guard.
+    stack.enter_context(dask.config.set({"distributed.worker.multiprocessing-method": "loky"}))
     try:
         cluster = stack.enter_context(LocalCluster(security=Security.temporary(), **options))
     except (TypeError, ValueError, RuntimeError) as error:
@@ -126,7 +136,12 @@ def _batch(stack: ExitStack, profile: Profile, output: Location | None) -> Clien
     keys = {"ca-file": security.tls_ca_file, "cert": security.tls_worker_cert, "key": security.tls_worker_key}
     for role, text in keys.items():
         worker_args += [f"--tls-{role}", stack.enter_context(_private_file(queue.key_folder, role, text))]
-    stack.enter_context(Fleet(queue, client, worker_args, stack.enter_context(expectations(output))))
+    expected = json.dumps(stack.enter_context(expectations(output)))
+    preamble = [
+        f"export DASK_INTERNAL_INHERIT_CONFIG={dask.config.serialize(SETTINGS)}",
+        f"{queue.python} -m dissim_dask.execution.checks {quote(expected)} || exit 1",
+    ]
+    stack.enter_context(Fleet(queue, client, worker_args, preamble))
     return client
 
 

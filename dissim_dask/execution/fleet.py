@@ -1,9 +1,9 @@
 """The batch jobs that hold a cluster's workers: as many as the work needs, replaced when they end."""
 
-import json
 import sys
 import threading
 import time
+from concurrent.futures import CancelledError
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
@@ -12,7 +12,8 @@ from typing import Any
 from distributed import Client, Future, Scheduler
 
 from dissim_dask.errors import DissimError
-from dissim_dask.execution.queues import Queue, quote
+from dissim_dask.execution.queues import Queue
+from dissim_dask.execution.tasks import ClusterError
 
 TICK = 0.5
 SLOWEST_POLL = 30.0
@@ -36,15 +37,11 @@ class Fleet:
     If workers can't be had it cancels the client's work, and the block ends with the reason.
     """
 
-    def __init__(self, queue: Queue, client: Client, worker_args: list[str], expected: dict[str, Any]) -> None:
+    def __init__(self, queue: Queue, client: Client, worker_args: list[str], preamble: list[str]) -> None:
         self.queue, self.profile, self.client, self.worker_args = queue, queue.profile, client, worker_args
         self.scheduler: Scheduler = client.cluster.scheduler
         self.address = self.scheduler.contact_address or self.scheduler.address
-        self.preamble = [
-            # Dask pauses a worker near its limit until it has spilled data, and ours hold none that it could spill.
-            "export DASK_DISTRIBUTED__WORKER__MEMORY__PAUSE=False",
-            f"{queue.python} -m dissim_dask.execution.checks {quote(json.dumps(expected))} || exit 1",
-        ]
+        self.preamble = preamble
         self.jobs: dict[str, _Job] = {}
         self.names = (f"job{number}" for number in count())
         self.failure: Exception | None = None
@@ -67,7 +64,7 @@ class Fleet:
 
     def __exit__(self, kind: Any, error: BaseException | None, traceback: Any) -> None:
         self._stop()
-        if self.failure and isinstance(error, Exception) and not isinstance(error, DissimError):
+        if self.failure and isinstance(error, ClusterError | CancelledError):
             raise self.failure from None
 
     def _stop(self) -> None:

@@ -10,6 +10,8 @@ from math import isqrt
 
 MAX_GROUPS_PER_AXIS = 96
 """Bounds a pass at 4656 tasks for a symmetric matrix of any size, and at twice that otherwise."""
+GROUP_SIDE = 8192
+"""Objects along a task's side, beyond which more tasks, for more workers, matter more than reusing bands."""
 
 
 def default_tile(n: int, costly: bool = False) -> int:
@@ -55,7 +57,7 @@ class Grid:
 
     def groups(self, parts: int = 1) -> list[Group]:
         """Square groups, so that a task prepares few bands for the tiles it covers; smaller for many ``parts``."""
-        rows, columns = (_runs(count, parts) for count in self.counts)
+        rows, columns = (_runs(count, self.tile, parts) for count in self.counts)
         return [Group(r, c, self.symmetric) for r in rows for c in columns if r.start <= c.start or not self.symmetric]
 
     def pairs(self, group: Group | None = None) -> int:
@@ -68,8 +70,8 @@ class Grid:
         return height * (height - 1) // 2 if triangle else height * width
 
 
-def _runs(count: int, parts: int) -> list[range]:
-    step = max(min(4, -(-count // 8)), -(-count // MAX_GROUPS_PER_AXIS), 1)
+def _runs(count: int, tile: int, parts: int) -> list[range]:
+    step = max(min(4, -(-count // 8), GROUP_SIDE // tile), -(-count // MAX_GROUPS_PER_AXIS), 1)
     if parts > 1:
         step = max(1, min(step, count // isqrt(32 * parts)))
     return [range(start, min(start + step, count)) for start in range(0, count, step)]

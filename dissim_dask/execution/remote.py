@@ -3,6 +3,7 @@
 import time
 import uuid
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
 from itertools import count
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -11,6 +12,7 @@ import dask
 from distributed import Client, Future, KilledWorker, as_completed, span
 
 from dissim_dask.errors import DissimError
+from dissim_dask.execution.tasks import ClusterError
 
 DEATHS_ALONE = 3
 """Workers that must die under a task, while nothing else runs, before it takes the blame."""
@@ -110,6 +112,10 @@ class ClusterRun:
                 if not self._to_blame(position, future, death, alone):
                     continue
                 result = crashed(self.items[position])
+            except CancelledError:
+                raise ClusterError(
+                    f"the cluster went away or cancelled {self.name}; what is already stored is kept"
+                ) from None
             finally:
                 future.release()
             self.suspects.pop(position, None)

@@ -23,6 +23,10 @@ PROCESS_START_SECONDS = 2.0
 _thread = threading.local()
 
 
+class ClusterError(DissimError):
+    """The cluster failed, and not the work."""
+
+
 class Placement(enum.Enum):
     ANYWHERE = enum.auto()
     PROCESSES = enum.auto()

@@ -31,8 +31,7 @@ def watched(
     client: Any, name: str, items: Sequence[Any], weights: Sequence[float], results: Iterator[tuple[int, Any]]
 ) -> Iterator[tuple[int, Any]]:
     """Pass results on, publishing how far they have come. The weights of groups of tiles are their pairs."""
-    groups = [item[0] if isinstance(item, tuple) and item else item for item in items]
-    tiles = TileMap(groups) if all(isinstance(group, Group) for group in groups) else None
+    tiles = TileMap(items) if all(isinstance(item, Group) for item in items) else None
     total, done, tasks_done = float(sum(weights)), 0.0, 0
     history: deque[tuple[float, float]] = deque()
 
@@ -49,7 +48,7 @@ def watched(
     for position, result in results:
         done, tasks_done = done + float(weights[position]), tasks_done + 1
         if tiles:
-            tiles.mark(groups[position], DONE)
+            tiles.mark(items[position], DONE)
         if tasks_done == len(items) or time.monotonic() - history[-1][0] >= INTERVAL:
             publish()
         yield position, result

@@ -3,8 +3,9 @@
 import os
 import re
 import shutil
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from functools import cached_property
 from pathlib import Path
@@ -18,9 +19,15 @@ from obstore.store import LocalStore, from_url
 from dissim_dask.errors import StoreError, in_bytes
 from dissim_dask.types import Location
 
-
 RETRY_SECONDS = 180
 """How long object storage may be away before a request fails, unless ``DISSIM_RETRY_SECONDS`` says otherwise."""
+FIRST_CONTACT_SECONDS = 5
+"""The same for a bucket that has never answered, where silence more likely means a wrong endpoint or no keys."""
+STALE_DRAFT_SECONDS = 600
+NO_HARD_LINKS = "Operation not (permitted|supported)|Function not implemented"
+"""An exclusive write makes a hard link, which exFAT drives and some network shares refuse."""
+
+_answered: set[str] = set()
 
 
 class Entry(NamedTuple):
@@ -38,9 +45,14 @@ class Files:
             raise StoreError("a store's URL can't hold credentials or a query; put credentials in the environment")
         self.location = os.path.abspath(os.path.expanduser(text)) if self.is_local else text.rstrip("/")
         self.name = text
+        self._bucket = "" if self.is_local else urlsplit(text).netloc
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_store"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        _answered.add(self._bucket)  # To the driver, so a worker that starts during an outage waits it out.
 
     def __str__(self) -> str:
         return self.name
@@ -58,7 +70,8 @@ class Files:
         if any("@" in endpoint for endpoint in endpoints):
             raise StoreError("the S3 endpoint can't hold credentials; use AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
         plain = any(endpoint.startswith("http://") for endpoint in endpoints)
-        return from_url(self.location, client_options={"allow_http": True} if plain else None, retry_config=_patience())
+        options: Any = {"allow_http": True} if plain else None
+        return from_url(self.location, client_options=options, retry_config=_patience(self._bucket in _answered))
 
     def _absent(self) -> bool:
         return self.is_local and not os.path.isdir(self.location)
@@ -69,6 +82,9 @@ class Files:
             yield
         except (BaseError, OSError) as error:
             raise StoreError(f"can't {action} {self}: {_reason(error)}") from None
+        if self._bucket not in _answered:
+            _answered.add(self._bucket)
+            vars(self).pop("_store", None)
 
     def get(self, key: str) -> Any:
         """A file's bytes as a buffer, or None if there is no such file."""
@@ -85,6 +101,10 @@ class Files:
                 obstore.put(self._store, key, data, mode="create" if only_new else "overwrite", use_multipart=False)
             except AlreadyExistsError:
                 return False
+            except (BaseError, OSError) as error:
+                if not (only_new and self.is_local and re.search(NO_HARD_LINKS, str(error))):
+                    raise
+                return self.get(key) is None and self.put(key, data)
         return True
 
     def delete(self, key: str) -> None:
@@ -93,6 +113,13 @@ class Files:
                 obstore.delete(self._store, key)
             except FileNotFoundError:
                 return
+
+    def remove_stale_drafts(self, folder: str) -> None:
+        """A local file is written as ``name#1`` and then renamed, so a writer that is killed leaves that behind."""
+        for draft in Path(self.location, folder).rglob("*#[0-9]") if self.is_local else ():
+            with suppress(OSError):
+                if time.time() - draft.stat().st_mtime > STALE_DRAFT_SECONDS:
+                    draft.unlink()
 
     def list(self, folder: str | None = None) -> dict[str, Entry]:
         with self._reaching("list"):
@@ -120,12 +147,13 @@ class Files:
             raise StoreError(f"{self} needs {in_bytes(needed)} of disk and {in_bytes(free)} is free")
 
 
-def _patience() -> Any:
+def _patience(answered: bool) -> Any:
     seconds = os.environ.get("DISSIM_RETRY_SECONDS", str(RETRY_SECONDS))
     if not seconds.isdecimal():
         raise StoreError(f"DISSIM_RETRY_SECONDS must be a whole number; got {seconds!r}")
     backoff = {"init_backoff": timedelta(seconds=0.1), "max_backoff": timedelta(seconds=5), "base": 2}
-    return {"backoff": backoff, "max_retries": 10_000, "retry_timeout": timedelta(seconds=int(seconds))}
+    limit = int(seconds) if answered else min(int(seconds), FIRST_CONTACT_SECONDS)
+    return {"backoff": backoff, "max_retries": 10_000, "retry_timeout": timedelta(seconds=limit)}
 
 
 def _reason(error: Exception) -> str:

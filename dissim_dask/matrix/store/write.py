@@ -15,7 +15,7 @@ from dissim_dask.execution.grid import Group, share
 from dissim_dask.execution.tasks import Tasks
 from dissim_dask.matrix.computed import ComputedSource
 from dissim_dask.matrix.source import Source
-from dissim_dask.matrix.store.chunks import Chunks
+from dissim_dask.matrix.store.chunks import FOLDER, Chunks
 from dissim_dask.matrix.store.files import Files
 from dissim_dask.matrix.store.groups import ROOT, claim, read_root
 from dissim_dask.matrix.store.layout import attributes_of, chunks_for, chunks_of, small_files
@@ -47,8 +47,7 @@ def write(source: Source, location: Location, append: bool, part: tuple[int, int
     if (stored.shape, stored.grid.tile) != (chunks.shape, chunks.grid.tile):
         chunks = replace(stored, grid=replace(stored.grid, shape=source.shape))
         contents = small_files(source, wanted, chunks)
-    present = chunks.present()
-    _check_room(chunks, len(present))
+    _check_room(chunks, len(chunks.present()))
     if growing:
         _announce(files, wanted)
     elif files.get(APPENDING) is None:  # Otherwise they may already hold the ids of an append.
@@ -56,12 +55,12 @@ def write(source: Source, location: Location, append: bool, part: tuple[int, int
 
     groups = chunks.grid.groups(parts=part[1])
     groups = [groups[position] for position in share(list(map(chunks.grid.pairs, groups)), part)]
-    items = [(group, frozenset(tile for tile in group if tile in present or tile[::-1] in present)) for group in groups]
     weights = [chunks.grid.pairs(group) for group in groups]
-    for _ in Tasks("store_tiles", _write_group, (source, chunks), items, weights, source.placement).as_completed():
+    for _ in Tasks("store_tiles", _write_group, (source, chunks), groups, weights, source.placement).as_completed():
         pass
     if part[1] > 1 and not _complete(chunks, stored if growing else None):
         return None
+    files.remove_stale_drafts(FOLDER)
     if growing or _announced(files) == wanted:
         _put_small(files, contents)
         files.put(ROOT, contents[ROOT])
@@ -147,14 +146,15 @@ def _is_whole(values: Array | None) -> bool:
     return values is not None and not np.isnan(values[-1, -1])
 
 
-def _write_group(source: Source, chunks: Chunks, item: tuple[Group, frozenset[tuple[int, int]]]) -> None:
-    group, present = item
+def _write_group(source: Source, chunks: Chunks, group: Group) -> None:
+    """The task itself looks for each tile, so a retry keeps the work of a worker that died part way through it."""
     for i, j in group:
-        values = chunks.read(i, j) if (i, j) in present else None
-        if not _is_whole(values):
+        values = chunks.read(i, j)
+        kept = _is_whole(values)
+        if not kept:
             values = _finish_tile(source, *chunks.grid.slices(i, j), values)
             chunks.write(i, j, values)
-        if chunks.grid.symmetric and i != j and not ((i, j) in present and _is_whole(chunks.read(j, i))):
+        if chunks.grid.symmetric and i != j and not (kept and _is_whole(chunks.read(j, i))):
             chunks.write(j, i, values, transpose=True)  # type: ignore[arg-type]
 
 

@@ -1,6 +1,8 @@
 from .criteria.assess import assess as assess
 from .criteria.curves import sampling_curves as sampling_curves
+from .criteria.diagnosis import Diagnosis as Diagnosis
 from .criteria.diagnosis import diagnose as diagnose
+from .criteria.forecast import Forecast as Forecast
 from .criteria.forecast import forecast as forecast
 from .criteria.verdict import Verdict as Verdict
 from .criteria.verdict import verdict as verdict
@@ -38,7 +40,9 @@ from .matrix.store.status import store_status as store_status
 from .matrix.store.status import verify as verify
 from .measures.base import Measure as Measure
 from .measures.table import make_measure as make_measure
-from .reports.page import save_figures as save_figures
+from .reports.curves import plot_curves as plot_curves
+from .reports.curves import save_figures as save_figures
+from .reports.embedding import plot_embedding as plot_embedding
 from .reports.page import write_report as write_report
 from .spectra.embedding import Embedding as Embedding
 from .spectra.embedding import embed as embed

@@ -15,6 +15,7 @@ import typer
 import dissim_dask as dissim
 from dissim_dask.errors import InputError
 from dissim_dask.execution.progress import show_progress
+from dissim_dask.text import table as table
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document instead of text.")]
 On = Annotated[
@@ -123,10 +124,3 @@ def parse_settings(option: str, items: list[str] | None) -> dict[str, Any]:
             value = text
         settings[key] = text if hasattr(value, "isoformat") else value
     return settings
-
-
-def table(rows: list[list[Any]] | list[tuple[Any, ...]]) -> str:
-    """Rows of text in aligned columns."""
-    cells = [[str(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)

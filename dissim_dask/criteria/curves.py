@@ -86,7 +86,9 @@ def _plan(n: int, sizes: list[int] | None, repeats: int) -> dict[int, int]:
     if sizes is not None:
         return {int(size): 1 if size == n else repeats for size in sorted(sizes) if size <= n}
     halves = sorted({round(n / 2**k) for k in range(n.bit_length()) if round(n / 2**k) >= (5 if k else 3)})
-    return {size: 1 if size == n else min(repeats, max(2, int(repeats * (FULLY_REPEATED / size) ** 2))) for size in halves}
+    return {
+        size: 1 if size == n else min(repeats, max(2, int(repeats * (FULLY_REPEATED / size) ** 2))) for size in halves
+    }
 
 
 def _run(D: Matrix, plan: dict[int, int], settings: Settings, seed: int) -> Iterable[tuple[tuple[int, int], Found]]:
@@ -99,7 +101,9 @@ def _run(D: Matrix, plan: dict[int, int], settings: Settings, seed: int) -> Iter
     batches = [small[start :: max(16, len(small) // 8)] for start in range(min(len(small), max(16, len(small) // 8)))]
     weights = [sum((size + 100.0) ** 3 for size, _ in batch) for batch in batches]
     placement = Placement.DRIVER if len(D) < 200 else D.source.placement
-    for position, found in Tasks("assess_samples", _assess, (D, settings, seed), batches, weights, placement).as_completed():
+    for position, found in Tasks(
+        "assess_samples", _assess, (D, settings, seed), batches, weights, placement
+    ).as_completed():
         yield from zip(batches[position], found)
     yield from zip(cells[len(small) :], _assess(D, settings, seed, cells[len(small) :]))
 
@@ -107,9 +111,12 @@ def _run(D: Matrix, plan: dict[int, int], settings: Settings, seed: int) -> Iter
 def _assess(D: Matrix, settings: Settings, seed: int, cells: list[tuple[int, int]]) -> list[Found]:
     found = []
     for size, repeat in cells:
-        rng = np.random.default_rng([seed, size, repeat])
-        chosen = draw([np.arange(len(D))], size, rng)
-        found.append(evaluate(D if size == len(D) else D[chosen, chosen], settings, rng))
+        if size == len(D):
+            found.append(evaluate(D, settings, seed))
+        else:
+            rng = np.random.default_rng([seed, size, repeat])
+            chosen = draw([np.arange(len(D))], size, rng)
+            found.append(evaluate(D[chosen, chosen], settings, rng))
     return found
 
 

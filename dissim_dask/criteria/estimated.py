@@ -57,7 +57,13 @@ class Estimated:
             return count_for_share(np.abs(values), settings.pca_share, counts, self.from_mean.sum()) / self.n
 
         estimate = yield from estimate_spectrum(
-            self.scatter, self.n, statistic, steps=STEPS // 2, tolerance=settings.tolerance, dtype=self.facts.D.dtype, rng=rng
+            self.scatter,
+            self.n,
+            statistic,
+            steps=STEPS // 2,
+            tolerance=settings.tolerance,
+            dtype=self.facts.D.dtype,
+            rng=rng,
         )
         self.sketched = True
         return {"pca": estimate}

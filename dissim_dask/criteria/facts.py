@@ -22,6 +22,8 @@ TITLES = {
     "compactness": "Compactness",
 }
 CRITERIA = tuple(TITLES)
+PLOT = {"x": "sample_size", "log_x": True, "panels": ["power"], "titles": TITLES}
+"""How a report draws their curves."""
 
 
 @dataclass(frozen=True)

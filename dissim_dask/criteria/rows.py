@@ -63,7 +63,14 @@ def _score(
     n, others = len(mean), slice(first, first + distances.shape[1])
     means, spreads, inverses = mean[others], spread[others], inverse[others]
     for at, i in enumerate(rows):
-        row, low, high, own, own_mean, own_spread = distances[at], bounds[at, 0], bounds[at, 1], i - first, mean[i], spread[i]
+        row, low, high, own, own_mean, own_spread = (
+            distances[at],
+            bounds[at, 0],
+            bounds[at, 1],
+            i - first,
+            mean[i],
+            spread[i],
+        )
         nearer = within = 0
         total = size = 0.0
         for j in range(len(row)):

@@ -82,7 +82,9 @@ def sample_rows(facts: Facts, names: list[str], predicted: Array, rng: np.random
             rows = chosen[at : at + ROWS_PER_PASS]
             (distances,) = yield [RowDistances(vectors[at : at + ROWS_PER_PASS], scale)]
             distances = np.divide(distances.T, (scale * unit) ** 2, order="C")
-            scores[rows] = facts.rows.score(distances, rows, distances[range(len(rows)), facts.rows.nearest[rows]], slack)
+            scores[rows] = facts.rows.score(
+                distances, rows, distances[range(len(rows)), facts.rows.nearest[rows]], slack
+            )
         del vectors, distances
         found = {name: _ESTIMATORS[name](scores, predicted, strata) for name in names}
         allowed = {"mean_relative_rank": RANK_SLACK * tolerance, "correlation": tolerance}

@@ -113,9 +113,14 @@ class Largest(Reduction):
         return np.maximum(left, right)
 
 
+def round_off(D: Matrix, summary: Summary) -> float:
+    """Entries that differ by no more than this are equal."""
+    return summary.size * (1e-5 if D.dtype == np.float32 else 1e-6)
+
+
 def why_not_embeddable(D: Matrix, summary: Summary) -> str:
     """What keeps a square matrix from being symmetric with a zero diagonal, up to round-off; empty if nothing does."""
-    slack, faults = summary.size * (1e-5 if D.dtype == np.float32 else 1e-6), []
+    slack, faults = round_off(D, summary), []
     if not D.symmetric:
         (gaps,) = Matrix(Asymmetry(D.source)).scan(Largest(), name="check_symmetry")
         if gaps.max() > slack:

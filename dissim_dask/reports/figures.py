@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import PurePath
 from typing import Any
 
 import matplotlib as mpl
@@ -10,7 +11,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from dissim_dask.errors import check_choice
-from dissim_dask.formats.output import new_file
+from dissim_dask.formats.output import check_free, new_file
 from dissim_dask.types import Location
 
 _STYLE: Any = {
@@ -61,8 +62,14 @@ def render(drawing: Figure, kind: str = "png") -> bytes:
     return buffer.getvalue()
 
 
+def check_figure(path: Location, overwrite: bool) -> None:
+    """Call this before long work whose result goes to ``save_figure``."""
+    check_choice("a plot's suffix", PurePath(path).suffix.lower(), (".png", ".svg", ".pdf"))
+    check_free(path, overwrite)
+
+
 def save_figure(drawing: Figure, path: Location, overwrite: bool = False) -> None:
     """Write a PNG, SVG or PDF file, by its suffix."""
+    check_figure(path, overwrite)
     with new_file(path, overwrite) as draft:
-        check_choice("a plot's suffix", draft.suffix.lower(), (".png", ".svg", ".pdf"))
         draft.write_bytes(render(drawing, draft.suffix.lower()[1:]))

@@ -41,6 +41,8 @@ class Embedding:
     added: float
     """What Lingoes' correction added to each d² between different objects."""
     mass_of: Estimate | Callable[[], Estimate]
+    power: float = 1.0
+    """What dissimilarities are raised to, those of new objects included."""
 
     @property
     def signature(self) -> tuple[int, int]:
@@ -66,7 +68,7 @@ class Embedding:
         D = as_matrix(np.atleast_2d(D_new) if plain else D_new)
         if D.shape[1] != len(self.reference_ids):
             raise InputError(f"new objects need dissimilarities to {len(self.reference_ids)} objects; got {D.shape[1]}")
-        return self._project(D, self.projection[self._order(D)])
+        return self._project(D**self.power, self.projection[self._order(D)])
 
     def _project(self, D: Matrix, projection: Array) -> Array:
         if not self.added:
@@ -97,7 +99,10 @@ class Embedding:
             "coordinates": (("object", "axis"), self.coordinates),
             "projection": (("reference", "axis"), self.projection),
             "offset": ("axis", self.offset),
-            **{name: ((), value) for name, value in (("added", self.added), ("mass", mass[0]), ("mass_error", mass[1]))},
+            "added": self.added,
+            "power": self.power,
+            "mass": mass.value,
+            "mass_error": mass.error,
         }
         labels = {} if self.labels is None else {"label": ("object", self.labels)}
         return xarray.Dataset(variables, {"object": self.ids, "reference": self.reference_ids, **labels})
@@ -111,6 +116,7 @@ class Embedding:
             labels=labels if labels is None or labels.dtype.kind in "biuf" else labels.astype(object),
             reference_ids=np.asarray(dataset["reference"].values, object),
             added=float(dataset["added"]),
+            power=float(dataset["power"]),
             mass_of=Estimate(float(dataset["mass"]), float(dataset["mass_error"])),
         )
 
@@ -150,6 +156,7 @@ def embed(
     *,
     correction: str | None = None,
     landmarks: Any = None,
+    power: float = 1.0,
 ) -> Embedding:
     """Place objects in a space with positive and negative axes: ``X = Q sqrt|L|`` for ``-H D² H / 2 = Q L Q'``.
 
@@ -157,13 +164,14 @@ def embed(
     ``axes="positive"`` is classical MDS (PCoA). A ``correction`` makes the space Euclidean: "clip" keeps the positive
     axes, "flip" turns the negative ones, and "lingoes" adds a constant to every d². With ``landmarks`` (a number to
     draw, positions or ids) only they are embedded and the rest are projected, so only D(T, R) is read; ``D`` may be
-    just those columns. A few dozen passes at most, for the leading axes of usual data.
+    just those columns. With ``power`` it embeds ``D ** power``, and ``transform`` applies the power too. A few dozen
+    passes at most, for the leading axes of usual data.
 
     >>> cycle = [[0, 1, 2, 1], [1, 0, 1, 2], [2, 1, 0, 1], [1, 2, 1, 0]]
     >>> embed(cycle, 3).eigenvalues.round(9)
     array([ 2.,  2., -1.])
     """
-    D = as_matrix(D)
+    D = as_matrix(D) ** power
     check_choice("axes", axes, ("magnitude", "positive"))
     check_choice("correction", correction, (None, "clip", "flip", "lingoes"))
     if landmarks is not None or (not D.same_objects and D.source.columns.given_ids is not None):
@@ -172,7 +180,8 @@ def embed(
         if among.shape[0] != among.shape[1]:
             raise InputError(f"landmarks must give the row of each of the {among.shape[1]} columns; got {len(among)}")
         inner = embed(as_matrix(among.to_numpy(), among.ids), dims, axes, seed, correction=correction)
-        return replace(inner, coordinates=inner._project(columns, inner.projection), ids=D.ids, labels=D.labels)
+        coordinates = inner._project(columns, inner.projection)
+        return replace(inner, coordinates=coordinates, ids=D.ids, labels=D.labels, power=float(power))
     D.check_square("embed, without landmarks,", least=2)
     by_share = isinstance(dims, float | np.floating) and 0 < dims < 1
     if dims is not None and not by_share:
@@ -204,6 +213,7 @@ def embed(
         offset=-(summary.squares / len(D)) @ projection,
         added=2 * spectrum.shift * summary.unit**2,
         mass_of=mass() if spectrum.is_solved() else mass,
+        power=float(power),
     )
 
 

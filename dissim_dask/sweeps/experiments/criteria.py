@@ -6,8 +6,8 @@ import numpy as np
 from pydantic import ConfigDict, Field
 
 from dissim_dask.criteria.assess import evaluate
-from dissim_dask.criteria.facts import CRITERIA, TITLES, Settings
 from dissim_dask.criteria.curves import UNION, class_members, draw
+from dissim_dask.criteria.facts import CRITERIA, PLOT, Settings
 from dissim_dask.errors import InputError, check_choice
 from dissim_dask.matrix.core import Matrix
 from dissim_dask.sweeps.batches import LARGE_CELL
@@ -33,7 +33,7 @@ class Criteria(Experiment):
 
     name: ClassVar[str] = "criteria"
     Axes: ClassVar[type[Table]] = CriteriaAxes
-    plot: ClassVar[dict[str, Any]] = {"x": "sample_size", "log_x": True, "panels": ["power"], "titles": TITLES}
+    plot: ClassVar[dict[str, Any]] = PLOT
     vectors: ClassVar[dict[str, str]] = {"histogram": "bin"}
 
     criteria: Axis[str] = Field(default_factory=lambda: list(CRITERIA))

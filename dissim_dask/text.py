@@ -1,0 +1,10 @@
+"""Laying out results as plain text."""
+
+from typing import Any
+
+
+def table(rows: list[list[Any]] | list[tuple[Any, ...]]) -> str:
+    """Rows of text in aligned columns."""
+    cells = [[str(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)

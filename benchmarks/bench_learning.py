@@ -1,14 +1,12 @@
 """Statistics, clustering, prototypes and classifiers beside scikit-bio, kmedoids, SciPy and scikit-learn."""
 
 import importlib
-import tomllib
-from itertools import count, product
 from pathlib import Path
 
 import numpy as np
 
 import dissim_dask as dissim
-from benchmarks.harness import ROOT, Result, Unavailable, benchmark, best, real, run, scratch
+from benchmarks.harness import Result, Unavailable, benchmark, best, dissim_command, scratch
 
 N, CLASSES = 5000, 10
 
@@ -187,89 +185,6 @@ def estimators():
     )
 
 
-def plain_learning_curves(D, labels, axes, repeats):
-    """The cells of ``jobs/pendigits.toml`` as loops that share each split, prototype set and power."""
-    from sklearn.decomposition import PCA
-    from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
-
-    rng, errors = np.random.default_rng(0), []
-    for _ in range(repeats):
-        drawn = np.column_stack([rng.permutation(np.flatnonzero(labels == c))[:300] for c in np.unique(labels)]).ravel()
-        y, train = labels[drawn], drawn[:1000]
-        errors.append(np.mean(y[D[np.ix_(drawn[1000:], train)].argmin(axis=1)] != y[1000:]))
-        for size in axes["prototypes"]:
-            raw = D[np.ix_(drawn, train[: 10 * size])]
-            errors.append(np.mean(y[raw[1000:].argmin(axis=1)] != y[1000:]))
-            for power, space in product(axes["power"], axes["space"]):
-                features = raw.astype(float) ** power
-                if space == "dissimilarity":
-                    points = PCA(3 * size).fit(features[:1000]).transform(features)
-                else:
-                    points = plain_pseudo_euclidean(features, np.arange(10 * size), 3 * size)
-                model = QuadraticDiscriminantAnalysis(reg_param=0.01, tol=0).fit(points[:1000], y[:1000])
-                errors.append(1 - model.score(points[1000:], y[1000:]))
-    return errors
-
-
-@benchmark
-def pen_digits(repeats=10):
-    spec = tomllib.loads((ROOT / "jobs" / "pendigits.toml").read_text())
-    digits, measure = dissim.read_objects(real("pendigits-orig.tes")), spec.pop("measure")
-    D = dissim.pairwise(digits.objects, measure=measure.pop("name"), labels=digits.labels, **measure)
-    with scratch() as folder:
-        values, runs, found = D.to_zarr(f"{folder}/d.zarr").to_numpy(), count(), []
-        overrides = {"data.matrix": f"{folder}/d.zarr", "repeat": repeats}
-        ours = best(lambda: found.append(dissim.run_sweep(spec, f"{folder}/{next(runs)}", overrides)), 1, 20)
-    error = found[0]["error"].sel(prototypes=15, power=1, classifier="quadratic").mean("repeat")
-    yield Result(
-        f"jobs/pendigits.toml, {repeats} repeats, from the stored matrix",
-        ours,
-        "scikit-learn loop",
-        best(lambda: plain_learning_curves(values, D.labels, spec["axes"], repeats), 1),
-        target=2,
-        note="error at 15 a class: " + ", ".join(f"{e.item():.2%} {e.space.item()}" for e in error),
-    )
-
-
-@benchmark
-def nist_ten_classes():
-    """Half of each class trains. The model is chosen on that half alone, by five-fold cross-validation."""
-    from sklearn.model_selection import GridSearchCV, StratifiedKFold, train_test_split
-
-    digits = dissim.read_objects(real("nist_digits.npz"))
-    labels, settings = digits.labels, {"points": "contour", "align": "box"}
-    train, test = map(np.sort, train_test_split(np.arange(len(labels)), test_size=0.5, stratify=labels, random_state=0))
-    known, new = digits.objects[train], digits.objects[test]
-    D = dissim.pairwise(known, measure="modified_hausdorff", **settings).load()
-    shared = {"space__power": [0.5, 1.0]}
-    grid = [
-        shared | {"classifier__boundary": ["linear"]},
-        shared | {"classifier__boundary": ["quadratic"], "space__dims": [50, 100, 200]},
-    ]
-    model = dissim.make_classifier(prototypes=len(train) // 10)
-    search = GridSearchCV(model, grid, cv=StratifiedKFold(5, shuffle=True, random_state=0), refit=False)
-    chosen = search.fit(D, labels[train]).best_params_
-    on_images = {"measure": "modified_hausdorff", "measure_params": settings}
-    models = [
-        dissim.make_classifier(prototypes=len(train) // 10, **on_images).set_params(**chosen),
-        dissim.make_classifier("knn", **on_images),
-    ]
-    seconds, wrong = [], []
-    for model in models:
-        model.fit(known, labels[train])
-        seconds.append(best(lambda model=model: wrong.append(model.predict(new) != labels[test]), 0))
-    difference = wrong[0].astype(int) - wrong[1]
-    yield Result(
-        "predict 5000 NIST digits from 500 prototypes",
-        seconds[0],
-        "1-NN on all 5000",
-        seconds[1],
-        note=f"error {wrong[0].mean():.2%} against {wrong[1].mean():.2%}, a difference of {difference.mean():.2%} "
-        f"+- {difference.std() / len(test) ** 0.5:.2%}; "
-        + ", ".join(f"{k.split('__')[1]} {v}" for k, v in chosen.items()),
-    )
-
-
 @benchmark
 def large_store(n=40_000):
     """Each command as a process, beside one plain read of the store. What matters here is the peak memory."""
@@ -277,13 +192,13 @@ def large_store(n=40_000):
     with scratch() as folder:
         store = Path(folder, "d.zarr")
         dissim.pairwise(points, labels=labels).to_zarr(store)
-        one_read = run("-m", "dissim_dask", "verify", store)[0]
+        one_read = dissim_command("verify", store)[0]
         for work, passes, arguments in (
             ("k-centres, 50 starts, and silhouette", 20, ("cluster", store, "-k", 10)),
             ("k-medoids and silhouette", 5, ("cluster", store, "-k", 10, "--method", "kmedoids")),
             ("linear classifier, two folds", 2, ("classify", store, "--folds", 2)),
             ("1-NN, two folds", 2, ("classify", store, "--folds", 2, "-k", 1)),
         ):
-            seconds, peak, _ = run("-m", "dissim_dask", *arguments)
+            seconds, peak, _ = dissim_command(*arguments)
             note = f"peak memory {peak / 1e9:.2f} GB, of 2 GB allowed"
             yield Result(f"{work}, store of {n:,}", seconds, "reading it once", one_read, 1 / passes, note=note)

@@ -9,7 +9,7 @@ import typer
 import dissim_dask as dissim
 from dissim_dask.cli.command import Output, Overwrite, Seed, command, parse_settings, table
 from dissim_dask.cli.inputs import MatrixInput, ObjectsInput
-from dissim_dask.errors import InputError, StoreError, check_choice
+from dissim_dask.errors import InputError, check_choice
 
 if TYPE_CHECKING:
     from dissim_dask.learning.evaluation import Evaluation
@@ -43,19 +43,22 @@ class Training:
     param: Annotated[list[str] | None, typer.Option(metavar="KEY=VALUE", help="A parameter of the measure.")] = None
 
     def given(self) -> dict[str, Any]:
-        return {name: value for name, value in asdict(self).items() if value not in (None, [])}
+        """The options given, apart from those of the measure."""
+        return {key: v for key, v in asdict(self).items() if v is not None and key not in ("measure", "param")}
 
-    def estimator(self, seed: int) -> Any:
-        settings = self.given()
-        if "param" in settings and not self.measure:
+    def made_measure(self) -> "dissim.Measure | None":
+        if self.param and not self.measure:
             raise InputError("--param belongs to a measure; add --measure")
-        if self.measure:
-            settings["measure"] = dissim.make_measure(
-                self.measure, parse_settings("--param", settings.pop("param", []))
-            )
+        return dissim.make_measure(self.measure, parse_settings("--param", self.param)) if self.measure else None
+
+    def estimator(self, measure: "dissim.Measure | None", seed: int) -> Any:
+        settings = self.given()
         if self.k:
             settings |= {"classifier": self.classifier or "knn", "k": int(self.k) if self.k.isdecimal() else self.k}
-        return dissim.make_classifier(**settings, random_state=seed)
+        takes_all = settings.get("classifier") == "knn" and self.prototypes is None
+        if takes_all and self.selection not in (None, "editcondense"):
+            raise InputError("knn takes all training objects as prototypes; --selection needs --prototypes too")
+        return dissim.make_classifier(**settings, measure=measure or "precomputed", random_state=seed)
 
 
 @command(app, long=True)
@@ -87,7 +90,7 @@ def classify(
     if model:
         if extra := [*training.given(), *["save"] * bool(save)]:
             raise InputError(f"--{extra[0]} is for training, and --model names a classifier that is trained already")
-        ids, labels, predicted = _predict(data, model)
+        ids, labels, predicted = _predict(data, model, training.made_measure())
     else:
         if not folds and (not save or table_file or plot):
             raise InputError("--folds 0 only trains: it needs --save, and has nothing for --out or --plot")
@@ -141,19 +144,17 @@ def _train(
     data: MatrixInput, training: Training, folds: int, save: str | None, seed: int, overwrite: bool
 ) -> tuple[Any, Any, Any]:
     from dissim_dask.learning.evaluation import cross_predict
-    from dissim_dask.learning.models import KIND
-    from dissim_dask.matrix.store.files import Files
-    from dissim_dask.matrix.store.groups import stored_kind
+    from dissim_dask.learning.models import check_free
 
-    if save and not Files(save).is_empty() and not (overwrite and stored_kind(save) == KIND):
-        advice = ", or ask to overwrite it" * (stored_kind(save) == KIND)
-        raise StoreError(f"{save} exists, and is left as it is; choose another name{advice}")
-    estimator = training.estimator(seed)
-    X, ids, labels = _read(data, bool(training.measure))
+    if save:
+        check_free(save, overwrite)
+    measure = training.made_measure()
+    estimator = training.estimator(measure, seed)
+    X, ids, labels = _read(data, measure is not None)
     if labels is None:
         raise InputError(f"{data.matrix} has no labels to learn from; give --labels")
-    if training.measure:  # Names faulty objects by their ids, which a fold wouldn't know.
-        dissim.pairwise(X, None, estimator.get_params().get("space__measure") or estimator.measure, ids)
+    if measure:  # Names faulty objects by their ids, which a fold wouldn't know.
+        dissim.pairwise(X, None, measure, ids)
     else:
         X.check_square("training")
     predicted = cross_predict(estimator, X, labels, folds, seed) if folds else None
@@ -162,8 +163,8 @@ def _train(
     return ids, labels, predicted
 
 
-def _predict(data: MatrixInput, location: str) -> tuple[Any, Any, Any]:
-    model = dissim.load_model(location)
+def _predict(data: MatrixInput, location: str, measure: "dissim.Measure | None") -> tuple[Any, Any, Any]:
+    model = dissim.load_model(location, measure)
     if not hasattr(model, "predict"):
         raise InputError(f"{location} holds a {type(model).__name__}, which predicts nothing")
     first = model[0] if hasattr(model, "steps") else model

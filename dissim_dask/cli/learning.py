@@ -1,19 +1,19 @@
 """Commands that find and test groups. ``classify`` has a file of its own."""
 
-from typing import Annotated
+from itertools import islice
+from typing import Annotated, Any
 
 import typer
 
 import dissim_dask as dissim
 from dissim_dask.cli import classify
+from dissim_dask.cli.classify import MAX_LISTED
 from dissim_dask.cli.command import Output, Overwrite, Power, Seed, command, table
 from dissim_dask.cli.inputs import MatrixInput
-from dissim_dask.errors import InputError, some
+from dissim_dask.errors import InputError, check_count, some
 
 app = typer.Typer()
 app.add_typer(classify.app)
-
-MAX_LISTED = 30
 
 
 @command(app, long=True)
@@ -67,20 +67,21 @@ def cluster(
         if thumbnails:
             save_figure(plot_thumbnails(shapes, found), thumbnails, overwrite)
     centers = None if found.centers is None else D.ids[found.centers]
-    rows = [
-        ["cluster", "size", "silhouette", "center" * (centers is not None), "labels" if "label" in frame else "ids"]
-    ]
-    for number, own in list(frame.groupby("cluster"))[:MAX_LISTED]:
-        members = (f"{name} ({n})" for name, n in own.label.value_counts().items()) if "label" in own else own.index
+    summary = [(name.replace("_rand", " Rand"), f"{v:.4g}") for name, v in facts.items() if v is not None]
+    document = {"method": method, **facts, "sizes": found.sizes, "centers": centers}
+    text = f"{table([('method', method), *summary])}\n\n{_listed(frame, centers)}"
+    return Output(document | {"ids": D.ids, "labels": found.labels}, text)
+
+
+def _listed(frame: Any, centers: Any) -> str:
+    """A line for each of the first clusters."""
+    groups, labelled = frame.groupby("cluster"), "label" in frame
+    rows = [["cluster", "size", "silhouette", "center" * (centers is not None), "labels" if labelled else "ids"]]
+    for number, own in islice(groups, MAX_LISTED):
+        members = (f"{name} ({n})" for name, n in own.label.value_counts().items()) if labelled else own.index
         center = "" if centers is None else centers[number]
         rows.append([number, len(own), f"{own.silhouette.mean():.3f}", center, some(members, 3)])
-    summary = [
-        (name.replace("adjusted_rand", "adjusted Rand"), f"{v:.4g}") for name, v in facts.items() if v is not None
-    ]
-    more = f"\nand {k - MAX_LISTED} more clusters" * (k > MAX_LISTED)
-    document = {"method": method, **facts, "sizes": found.sizes, "centers": centers}
-    text = f"{table([('method', method), *summary])}\n\n{table(rows)}{more}"
-    return Output(document | {"ids": D.ids, "labels": found.labels}, text)
+    return table(rows) + f"\nand {len(groups) - MAX_LISTED} more clusters" * (len(groups) > MAX_LISTED)
 
 
 def _objects_of(D: "dissim.Matrix", path: str) -> object:
@@ -105,6 +106,7 @@ def permanova(
     seed: Seed = 0,
 ) -> Output:
     """Test whether the groups that --labels gives differ."""
+    check_count("--permutations", permutations)
     result = dissim.permanova(data.open() ** power, None, permutations, seed)
     least = " (the least that this many permutations can give)" * (result.pvalue == 1 / (permutations + 1))
     rows = [

@@ -6,6 +6,7 @@ from dissim_dask.execution.tasks import Tasks
 from dissim_dask.kernels.jit import kernel
 from dissim_dask.learning.growth import farthest_first
 from dissim_dask.learning.partition import Partition
+from dissim_dask.learning.reading import check_not_negative
 from dissim_dask.learning.within import WithinLargest, compact
 from dissim_dask.matrix.core import Matrix
 from dissim_dask.matrix.source import Source
@@ -56,7 +57,9 @@ def _assign(inward: Source, centers: Array) -> tuple[Array, Array]:
 
 def _assign_band(inward: Source, centers: tuple[Array, Array], band: slice) -> tuple[Array, Array]:
     distinct, where = centers
-    return _nearest(np.ascontiguousarray(inward.finite_block(distinct, band)), where)
+    values = np.ascontiguousarray(inward.finite_block(distinct, band))
+    check_not_negative(values)
+    return _nearest(values, where)
 
 
 @kernel

@@ -4,6 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin
+from sklearn.metrics import accuracy_score
 from sklearn.pipeline import Pipeline
 
 from dissim_dask.errors import InputError, check_choice, check_count
@@ -19,7 +20,14 @@ CLASSIFIERS = (*DISCRIMINANTS, "knn")
 MAX_AUTO_NEIGHBORS = 25
 
 
-class NearestNeighborClassifier(ClassifierMixin, PrototypeEstimator):
+class _ScoredById:
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        """The share classified correctly. Labels are taken as in ``fit``: joined by id, or from the matrix itself."""
+        labels = class_labels(X, y, required=True)
+        return float(accuracy_score(labels, self.predict(X), sample_weight=sample_weight))  # type: ignore[attr-defined]
+
+
+class NearestNeighborClassifier(_ScoredById, ClassifierMixin, PrototypeEstimator):
     """The majority among an object's ``k`` least dissimilar prototypes, by default all training objects.
 
     ``k="auto"`` takes the least k up to 25 with the least leave-one-out error, in one pass over D(T, R). Predicting is
@@ -119,7 +127,7 @@ def make_classifier(
     return SpaceClassifier([("space", first), ("classifier", make_discriminant(classifier, regularization))])
 
 
-class SpaceClassifier(Pipeline):
+class SpaceClassifier(_ScoredById, Pipeline):
     """A Pipeline that takes labels as the rest of the package does: joined by id, or from the matrix itself."""
 
     def fit(self, X: Any, y: Any = None, **params: Any) -> Self:

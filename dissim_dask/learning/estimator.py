@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils import assert_all_finite, check_consistent_length, check_random_state, column_or_1d
-from sklearn.utils.multiclass import check_classification_targets, type_of_target
+from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from dissim_dask.errors import InputError, some
+from dissim_dask.errors import InputError, check_choice, check_count, some
 from dissim_dask.execution.grid import default_tile
-from dissim_dask.learning.prototypes import SUPERVISED, select_prototypes
+from dissim_dask.learning.prototypes import METHODS, SUPERVISED, select_prototypes
 from dissim_dask.learning.reading import in_memory, read
 from dissim_dask.matrix.arrays import ArraySource
 from dissim_dask.matrix.axis import Axis
@@ -63,6 +63,8 @@ class PrototypeEstimator(BaseEstimator):
     def _training_matrix(self, X: Any) -> Matrix:
         """D(T, T), of which nothing is computed or read yet."""
         if self._precomputed:
+            if self.measure_params:
+                raise InputError("measure_params belong to a measure, and this estimator takes dissimilarities")
             D = self._matrix(X, reset=True)
             if D.shape[0] != D.shape[1]:
                 raise InputError(
@@ -72,21 +74,26 @@ class PrototypeEstimator(BaseEstimator):
             D.check_square("fit")
             self.training_ids_ = _own_ids(D.source.rows)
         else:
-            D = pairwise(self._objects(X, reset=True), measure=self.measure, **self.measure_params or {})
+            ids = X.index if hasattr(X, "iloc") and X.index.is_unique else None
+            D = pairwise(self._objects(X, reset=True), None, self.measure, ids, **self.measure_params or {})
         D.check_square("fit", 2)
         return D
 
     def _choose(self, D: Matrix, y: Array | None, among: Array | None = None) -> None:
         """Set the prototypes, from all training objects or from those at ``among``."""
+        check_choice("selection", self.selection, METHODS)
         pool = D if among is None else D[among, among]
-        if self.prototypes is None:
+        if self.prototypes is None and self.selection != "editcondense":
             chosen = np.arange(len(pool))
         elif np.ndim(self.prototypes):
             chosen, among = self._listed(D), None
         else:
             n = min(self.prototypes, len(pool)) if self.prototypes == DEFAULT_PROTOTYPES else self.prototypes
-            labels = y if y is None or among is None else y[among]
+            labels: Any = y if y is None or among is None else y[among]
             per_class = labels is not None and self.per_class and self.selection not in SUPERVISED
+            if per_class:
+                check_count("the number of prototypes", n)
+                per_class = len(np.unique(labels)) <= n  # Else the classes that sort last would go without.
             chosen = select_prototypes(pool, n, self.selection, labels, self._seed(), per_class=per_class)
         chosen = np.sort(chosen if among is None else among[chosen])
         if not self._precomputed:
@@ -134,8 +141,7 @@ class PrototypeEstimator(BaseEstimator):
                     ensure_non_negative=True,
                     ensure_min_samples=1 + reset,
                 )
-            named = hasattr(X, "iloc") and X.columns.dtype.kind not in "iu"
-            D = as_matrix(X if named else values)
+            D = as_matrix(values)
         if reset:
             self.n_features_in_ = D.shape[1]
         return D
@@ -185,18 +191,26 @@ def class_labels(X: Any, y: Any, required: bool) -> Array | None:
     elif isinstance(y, Mapping):
         raise InputError("labels in a mapping join by id, and these objects have no ids")
     with as_input_error():
-        if not required and (np.asarray(y).ndim != 1 or type_of_target(y) not in ("binary", "multiclass")):
+        if not required and not _are_classes(np.asarray(y)):
             return None
         y = column_or_1d(y, warn=True)
         check_consistent_length(X, y)
         (axis or Axis(len(y))).match(y)
         assert_all_finite(y, input_name="y")
-        check_classification_targets(y)
+        if required:
+            check_classification_targets(y)
     return y
 
 
+def _are_classes(y: Array) -> bool:
+    """Whether a transformer's target names classes, as opposed to quantities to regress on."""
+    return y.ndim == 1 and (y.dtype.kind != "f" or bool((y == np.round(y)).all()))
+
+
 def _is_matrix(X: Any) -> bool:
-    """Whether ``X`` is to be read a block at a time, and not turned into an array."""
+    """Whether ``X`` has ids or is to be read a block at a time, and so is not to be turned into an array."""
+    if hasattr(X, "iloc"):
+        return X.ndim == 2 and X.columns.dtype.kind not in "iu"
     return hasattr(X, "dims") or hasattr(X, "ids") or hasattr(X, "dask")
 
 

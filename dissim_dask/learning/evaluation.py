@@ -34,8 +34,11 @@ class Evaluation:
 
 
 def error_rate(truth: Array, predicted: Array) -> Estimate:
-    error = float(np.mean(truth != predicted))
-    return Estimate(error, (error * (1 - error) / len(truth)) ** 0.5)
+    """With its binomial standard error, taken as if one object differed when none does: zero would claim certainty."""
+    n, error = len(truth), float(np.mean(truth != predicted))
+    least = 1 / max(n, 2)
+    bounded = min(max(error, least), 1 - least)
+    return Estimate(error, (bounded * (1 - bounded) / n) ** 0.5)
 
 
 def cross_predict(model: Any, X: Any, y: Any, folds: int = 5, seed: int = 0) -> Array:

@@ -5,7 +5,7 @@ from scipy.cluster.hierarchy import fcluster, linkage
 
 from dissim_dask.execution.memory import check_memory
 from dissim_dask.learning.partition import Partition
-from dissim_dask.learning.reading import read, runs
+from dissim_dask.learning.reading import check_not_negative, read, runs
 from dissim_dask.matrix.arrays import condensed_index
 from dissim_dask.matrix.core import Matrix
 from dissim_dask.types import Array
@@ -20,6 +20,7 @@ def hierarchical(D: Matrix, k: int, method: str) -> Partition:
     needed = n * (n - 1) // 2 * (9 if method == "single" else 16)
     check_memory(needed, f"{method} linkage of {n:,} objects", "kcenters, kmedoids and em work at any size")
     tree = linkage(_condensed(D if D.symmetric else D.symmetrized()), method)
+    check_not_negative(tree[:, 2])
     # Cutting by the order of the merges gives exactly k clusters, which cutting by height can't where heights tie.
     ordered = np.column_stack([tree[:, :2], np.arange(1.0, n), tree[:, 3]])
     labels = fcluster(ordered, n - k, "distance") - 1

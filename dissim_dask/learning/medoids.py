@@ -12,7 +12,7 @@ import numpy as np
 from dissim_dask.execution.tasks import Placement, Tasks
 from dissim_dask.kernels.jit import inlined, kernel
 from dissim_dask.learning.partition import Partition
-from dissim_dask.learning.reading import BLOCK_BYTES, in_memory, read
+from dissim_dask.learning.reading import BLOCK_BYTES, check_not_negative, in_memory, read
 from dissim_dask.matrix.core import Matrix
 from dissim_dask.types import Array
 
@@ -50,6 +50,7 @@ def _descend(D: Matrix, medoids: Array) -> Partition:
         settled = 1 if swaps > 0 else settled + 1
         if settled == len(bands):
             break
+    check_not_negative(columns)
     labels = columns.argmin(axis=1)
     labels[medoids] = np.arange(len(medoids))  # Twins would empty a cluster.
     return Partition(labels, "loss", float(gaps[:, 0].sum()), medoids)

@@ -7,7 +7,7 @@ from dissim_dask.errors import InputError
 from dissim_dask.execution.tasks import Tasks
 from dissim_dask.learning.axes import principal_axes
 from dissim_dask.learning.partition import Partition
-from dissim_dask.learning.reading import read
+from dissim_dask.learning.reading import check_not_negative, read
 from dissim_dask.learning.within import WithinSums, compact
 from dissim_dask.matrix.core import Matrix
 from dissim_dask.types import Array
@@ -23,6 +23,7 @@ def em(D: Matrix, k: int, rng: np.random.Generator, starts: int | None = None, d
     """Reads the prototypes' columns, then judges all starts by J in one pass."""
     D, n = D.for_many_passes(), len(D)
     features = read(D, columns=_sample(n, max(MAX_PROTOTYPES, dims or 0), rng))
+    check_not_negative(features)
     mean, axes, shares = principal_axes(features, dims or min(MAX_DIMS, max(1, n // (k * OBJECTS_PER_DIM))))
     if dims is None:
         axes = axes[:, : np.searchsorted(np.cumsum(shares), VARIANCE_KEPT) + 1]

@@ -14,9 +14,11 @@ from sklearn.utils.validation import check_is_fitted
 from dissim_dask.errors import InputError, StoreError
 from dissim_dask.learning.classifiers import NearestNeighborClassifier, SpaceClassifier
 from dissim_dask.learning.discriminants import FisherClassifier, NearestPointClassifier, NormalClassifier
+from dissim_dask.learning.estimator import PRECOMPUTED
 from dissim_dask.learning.novelty import NoveltyDetector
 from dissim_dask.learning.spaces import SPACES
-from dissim_dask.matrix.store.groups import load_dataset, save_dataset
+from dissim_dask.matrix.store.files import Files
+from dissim_dask.matrix.store.groups import load_dataset, save_dataset, stored_kind
 from dissim_dask.measures.base import Measure
 from dissim_dask.measures.table import MEASURES, make_measure
 from dissim_dask.spectra.embedding import Embedding
@@ -59,11 +61,21 @@ def save_model(model: Any, location: Location, overwrite: bool = False) -> None:
 
 def load_model(location: Location, measure: Any = None) -> Any:
     """The estimator that ``save_model`` wrote. ``measure`` is needed only if it was a function or class of your own."""
-    dataset = load_dataset(location, KIND)
+    decoder = _Decoder(load_dataset(location, KIND), measure)
     try:
-        return _Decoder(dataset, measure).decode(json.loads(dataset.attrs["model"]))
+        model = decoder.decode(json.loads(decoder.dataset.attrs["model"]))
     except (KeyError, TypeError, IndexError, json.JSONDecodeError) as error:
         raise StoreError(f"{location} holds a model that this release can't read: {error!r}") from None
+    if measure is not None and not decoder.used_measure:
+        raise InputError(f"{location} needs no measure: it has its own, or takes dissimilarities")
+    return model
+
+
+def check_free(location: Location, overwrite: bool) -> None:
+    """Call this before long work whose result goes to ``save_model``."""
+    if not Files(location).is_empty() and not ((is_model := stored_kind(location) == KIND) and overwrite):
+        advice = ", or ask to overwrite it" * is_model
+        raise StoreError(f"{location} exists, and is left as it is; choose another name{advice}")
 
 
 def _encode(value: Any, arrays: dict[str, Any]) -> Any:
@@ -120,7 +132,8 @@ class _Decoder:
     """One method for each kind that ``_encode`` writes."""
 
     def __init__(self, dataset: xarray.Dataset, measure: Any) -> None:
-        self.dataset, self.measure, self.parameters = dataset, measure, {}  # type: ignore[var-annotated]
+        self.dataset, self.measure, self.used_measure = dataset, measure, False
+        self.parameters: dict[str, Any] = {}
 
     def decode(self, value: Any) -> Any:
         if not isinstance(value, dict):
@@ -158,11 +171,14 @@ class _Decoder:
 
     def _own_measure(self, as_measure: bool) -> Any:
         if self.measure is None:
-            raise InputError("this model compares objects by a measure of your own; give it as measure=")
+            raise InputError("this model compares objects by a measure of your own, which is not saved; name it again")
+        self.used_measure = True
         return make_measure(self.measure, self.parameters) if as_measure else self.measure
 
     def _estimator(self, name: str, parameters: Any, learnt: Any) -> Any:
         estimator = _ESTIMATORS[name](**self.decode(parameters))
+        if isinstance(named := getattr(estimator, "measure", None), str) and named not in (*MEASURES, PRECOMPUTED):
+            estimator.measure = self._own_measure(False)  # Fitting again would import what the file names.
         self.parameters = getattr(estimator, "measure_params", None) or {}
         vars(estimator).update((key, item) for key, item in self.decode(learnt).items() if _is_learnt(key))
         return estimator

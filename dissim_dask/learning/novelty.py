@@ -1,5 +1,6 @@
 """Telling objects unlike any seen in training from the rest."""
 
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -22,8 +23,9 @@ class NoveltyDetector(OutlierMixin, PrototypeEstimator):
     An object's score is minus its distance, in the ``space``, from a ``model`` of the training objects: the Mahalanobis
     distance from one regularised ``"normal"`` density, or the distance to the ``"nearest"`` of them. A third of the
     training objects take no part in the prototypes, the space or the model. The threshold is the quantile of their
-    scores, so it holds for new objects, within the standard error ``rejection_error_``. ``predict`` gives -1 for a
-    novel object and 1 otherwise. The other parameters are as in ``DissimilaritySpace``.
+    scores, so it holds for new objects. ``rejection_ ± rejection_error_`` is the share to expect, which exceeds the
+    wanted one if there are too few objects for it. ``predict`` gives -1 for a novel object and 1 otherwise. The other
+    parameters are as in ``DissimilaritySpace``.
 
     >>> normal = np.random.default_rng(0).normal(size=(300, 2))
     >>> NoveltyDetector(prototypes=20, measure="euclidean").fit(normal).predict([[0, 0], [9, 9]])
@@ -62,6 +64,11 @@ class NoveltyDetector(OutlierMixin, PrototypeEstimator):
         free = np.random.default_rng(self._seed()).permutation(np.flatnonzero(~listed))
         held_out = np.sort(free[: int(len(D) * HELD_OUT)])
         fitted = np.setdiff1d(np.arange(len(D)), held_out)
+        if isinstance(self.prototypes, Integral) and DEFAULT_PROTOTYPES != self.prototypes > len(fitted):
+            raise InputError(
+                f"{len(held_out)} of the {len(D)} objects are kept out to set the threshold, so there can be at most "
+                f"{len(fitted)} prototypes; got {self.prototypes}"
+            )
         self._choose(D, None, fitted)
         features = self._powered(columns_of(D, self.prototype_indices_))
         self.space_ = make_space(self.space, dims=self.dims, random_state=self._seed())
@@ -74,7 +81,9 @@ class NoveltyDetector(OutlierMixin, PrototypeEstimator):
             self.whitener_ = Spread.of(residuals, "auto", float(np.mean(residuals**2) or 1)).whitener
         # At this quantile a new object falls below the threshold with just the wanted probability.
         self.offset_ = float(np.quantile(self._scores(features[held_out]), self.rejection, method="weibull"))
-        self.rejection_error_ = float(np.sqrt(self.rejection * (1 - self.rejection) / (len(held_out) + 2)))
+        least = 1 / (len(held_out) + 1)
+        self.rejection_ = float(np.clip(self.rejection, least, 1 - least))
+        self.rejection_error_ = float(np.sqrt(self.rejection_ * (1 - self.rejection_) / (len(held_out) + 2)))
         return self
 
     def _scores(self, features: Array) -> Array:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from dissim_dask.errors import InputError
 from dissim_dask.matrix.arrays import ArraySource
 from dissim_dask.matrix.axis import positions
 from dissim_dask.matrix.core import Matrix
@@ -34,6 +35,12 @@ def read(D: Matrix, rows: Index | None = None, columns: Index | None = None) -> 
     if not np.isfinite(values).all():
         D.source.refuse(~np.isfinite(values), rows, columns, "is NaN or infinite")
     return values
+
+
+def check_not_negative(values: Array) -> None:
+    """Refuse entries of a matrix, or sums of them, that lie below zero by more than round-off."""
+    if values.min() < -1e-6 * values.max():
+        raise InputError("the matrix has negative entries; if it holds similarities, turn them into dissimilarities")
 
 
 def nearest(D: Matrix, k: int) -> tuple[Array, Array]:

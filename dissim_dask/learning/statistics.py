@@ -8,6 +8,8 @@ import numpy as np
 from dissim_dask.errors import InputError, check_count
 from dissim_dask.kernels.jit import kernel
 from dissim_dask.learning.classes import Classes, classes_of
+from dissim_dask.learning.partition import Partition
+from dissim_dask.learning.reading import check_not_negative
 from dissim_dask.learning.within import WithinSquares, compact
 from dissim_dask.matrix.build import as_matrix
 from dissim_dask.matrix.core import Matrix
@@ -64,6 +66,7 @@ def silhouette(D: Any, labels: Any = None) -> Silhouette:
     for first in range(0, len(sizes), step):
         last = min(first + step, len(sizes))
         (sums,) = D.scan(_GroupSums(codes - first, last - first), name="sum_groups")
+        check_not_negative(sums)
         inside = np.flatnonzero((first <= codes) & (codes < last))
         own[inside] = sums[inside, codes[inside] - first] / np.maximum(sizes[codes[inside]] - 1, 1)
         sums[inside, codes[inside] - first] = np.inf
@@ -112,7 +115,7 @@ def permanova(D: Any, labels: Any = None, permutations: int = 999, seed: int = 0
 def _grouped(D: Any, labels: Any, what: str) -> tuple[Matrix, Classes]:
     matrix = as_matrix(D)
     matrix.check_square(what, 3)
-    classes = classes_of(matrix, labels, what)
+    classes = classes_of(matrix, labels.labels if isinstance(labels, Partition) else labels, what)
     if len(classes.names) == len(matrix):
         raise InputError(f"{what} needs a group of at least two objects; all {len(matrix)} labels differ")
     return matrix, classes

@@ -58,6 +58,7 @@ def _map(panel: Any, D: Matrix, labels: Array, palette: list[Any]) -> None:
     if len(palette) <= MAX_ROWS:
         panel.legend(title="cluster", loc="upper left", bbox_to_anchor=(1, 1), ncols=1 + (len(palette) > 12))
     panel.set(title="Principal coordinates", xlabel="axis 1", ylabel="axis 2")
+    panel.locator_params(nbins=4)
     panel.set_aspect("equal", adjustable="datalim")
 
 
@@ -73,7 +74,7 @@ def _dendrogram(panel: Any, clusters: Partition, palette: list[Any]) -> None:
         "lastp",
         labels=None if clusters.ids is None else [name[:24] for name in clusters.ids],
         link_color_func=lambda node: to_hex(palette[owners[node]]) if owners[node] >= 0 else "grey",
-        leaf_font_size=5 if n > 30 else 8,
+        leaf_font_size=min(8, 260 / min(n, MAX_LEAVES)),
         leaf_rotation=90,
         ax=panel,
     )

@@ -19,7 +19,7 @@ def plot_confusion(evaluation: Evaluation) -> Figure:
         for i, j in np.argwhere(counts) if len(names) <= MAX_COUNTED else ():
             panel.text(j, i, counts[i, j], ha="center", va="center", color="white" if shares[i, j] > 0.6 else "black")
         if len(names) <= MAX_NAMED:
-            panel.set_xticks(range(len(names)), names, rotation=90 if max(map(len, names)) > 3 else 0)
+            panel.set_xticks(range(len(names)), names, rotation=90 * (max(map(len, names)) * len(names) > 9 * side))
             panel.set_yticks(range(len(names)), names)
         title = f"Error {evaluation.error:.2%} ± {evaluation.standard_error:.2%}"
         panel.set(title=title, xlabel="predicted class", ylabel="true class")

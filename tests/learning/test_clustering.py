@@ -106,6 +106,15 @@ def test_an_entry_that_is_not_finite_is_named(method, bad, blobs):
         dissim.find_clusters(D, 3, method)
 
 
+@pytest.mark.parametrize("method", METHODS)
+def test_similarities_below_zero_are_refused_and_round_off_is_not(method, blobs):
+    with pytest.raises(dissim.InputError, match="negative entries"):
+        dissim.find_clusters(-blobs[2], 3, method)
+    D = blobs[2]
+    D[0, 0] = D[0, 1] = D[1, 0] = -1e-16
+    assert len(dissim.find_clusters(D, 3, method, starts=None if method in LINKAGES else 2).sizes) == 3
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

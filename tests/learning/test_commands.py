@@ -56,6 +56,10 @@ def test_as_many_folds_as_objects_is_leaving_one_out(overlapping):
     np.testing.assert_array_equal(predicted, labels[D[:30, :30].argsort(axis=1)[:, 1]])
 
 
+def test_no_errors_is_not_certainty():
+    assert Evaluation.of(np.arange(100) % 2, np.arange(100) % 2).standard_error == pytest.approx(0.01, rel=0.01)
+
+
 def test_users_text_in_plots_stays_text():
     names = np.array([r"$\bad{$", "b", "c", "d"])
     D = dissim.pairwise([[0], [1], [10], [11]], ids=names)

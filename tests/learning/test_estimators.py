@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
 import dissim_dask as dissim
-from dissim_dask.learning.discriminants import FisherClassifier, NormalClassifier
+from dissim_dask.learning.discriminants import FisherClassifier, NearestPointClassifier, NormalClassifier
 
 TRAIN, TEST = np.arange(0, 60), np.arange(60, 120)
 MODELS = [("knn", "dissimilarity")] + [
@@ -34,6 +34,7 @@ MODELS = [("knn", "dissimilarity")] + [
         dissim.NoveltyDetector(measure="euclidean"),
         NormalClassifier("quadratic"),
         FisherClassifier(),
+        NearestPointClassifier(),
     ],
     ids=repr,
 )
@@ -184,6 +185,20 @@ def test_labels_and_columns_join_by_id(blobs, rng):
     np.testing.assert_array_equal(model.predict(D[60:, model["space"].prototype_indices_]), labels[60:])
     with pytest.raises(dissim.InputError, match="these prototypes have none"):
         model.predict(D[60:, 60:])
+    frame = pd.DataFrame(D.to_numpy(), ids, ids)
+    model.fit(frame.iloc[:60, :60], labels[:60])
+    assert model.score(frame.iloc[60:, order], pd.Series(labels, ids)[::-1]) == 1
+
+
+def test_fewer_prototypes_than_classes_are_drawn_from_all_objects(blobs):
+    chosen = dissim.DissimilaritySpace(10).fit(blobs[2], np.arange(90)).prototype_indices_
+    assert chosen.max() > 45
+
+
+def test_condensing_decides_how_many_prototypes_a_neighbour_rule_keeps(blobs):
+    _, labels, D = blobs
+    model = dissim.NearestNeighborClassifier(selection="editcondense").fit(D, labels)
+    assert len(model.prototype_indices_) == 3 and model.score(D, labels) == 1
 
 
 def test_any_objects_go_through_cross_validation_with_a_function():
@@ -201,6 +216,9 @@ def test_any_objects_go_through_cross_validation_with_a_function():
         ({"dims": 1.5}, slice(None), "share of the prototypes"),
         ({"power": -1}, slice(None), "positive number"),
         ({"regularization": 2}, slice(None), "from 0 to 1"),
+        ({"measure_params": {"p": 3}}, slice(None), "belong to a measure"),
+        ({"classifier": "fisher", "regularization": 0.1}, slice(None), "applies to the linear and quadratic"),
+        ({"classifier": "knn", "space": "pseudo_euclidean"}, slice(None), "is 'nearest'"),
         ({"classifier": "knn", "dims": 2}, slice(None), "no setting 'dims'"),
         ({"classifier": "knn", "k": 91}, slice(None), "from 1 to 90"),
         ({}, [0] * 90, "at least two classes"),
@@ -224,3 +242,9 @@ def test_novelty_rejects_the_wanted_share_of_new_objects(space, model, rng):
     detector = dissim.NoveltyDetector(0.1, space, model, 100, measure="euclidean").fit(train)
     assert abs(np.mean(detector.predict(new) == -1) - 0.1) < 3.5 * detector.rejection_error_ < 0.05
     assert np.mean(detector.predict(new + 4) == -1) > 0.99
+
+
+def test_novelty_says_what_rate_a_small_training_set_allows(blobs):
+    assert dissim.NoveltyDetector(0.001).fit(blobs[2]).rejection_ == pytest.approx(1 / 31)
+    with pytest.raises(dissim.InputError, match="at most 60 prototypes"):
+        dissim.NoveltyDetector(prototypes=80).fit(blobs[2])

@@ -25,8 +25,10 @@ def test_a_loaded_model_scores_as_the_saved_one(model, overlapping, tmp_path):
     train, test = (D[:60, :60], D[60:, :60]) if on_matrix else (points[:60], points[60:])
     dissim.save_model(model.fit(train, np.array(["001", "1", "NA"])[labels[:60]]), tmp_path / "m.zarr")
     loaded = dissim.load_model(tmp_path / "m.zarr")
-    for method in ("predict", "decision_function" if hasattr(model, "decision_function") else "predict_proba"):
-        np.testing.assert_array_equal(getattr(loaded, method)(test), getattr(model, method)(test))
+    np.testing.assert_array_equal(loaded.predict(test), model.predict(test))
+    for method in ("decision_function", "predict_proba"):
+        if hasattr(model, method):
+            np.testing.assert_allclose(getattr(loaded, method)(test), getattr(model, method)(test), atol=1e-12)
 
 
 @pytest.mark.parametrize(
@@ -55,13 +57,19 @@ def test_a_users_function_is_asked_for_and_never_imported(tmp_path):
     assert dissim.load_model(tmp_path / "m.zarr", gap).predict(["bbbb"]).tolist() == [1]
 
 
+def test_a_function_named_in_a_model_is_not_imported_by_fitting_again(tmp_path):
+    model = dissim.make_classifier("knn", measure="math:dist").fit([[0], [5]], [0, 1])
+    dissim.save_model(model, tmp_path / "m.zarr")
+    assert dissim.load_model(tmp_path / "m.zarr", "cityblock").measure == "cityblock"
+
+
 @pytest.mark.parametrize(("old", "new"), [("NearestNeighborClassifier", "SVC"), ("euclidean", "math:dist")])
 def test_only_this_packages_classes_and_measures_are_loaded(old, new, tmp_path):
     dissim.save_model(dissim.make_classifier("knn", measure="euclidean").fit([[0], [1]], [0, 1]), tmp_path / "m.zarr")
     dataset = load_dataset(tmp_path / "m.zarr", "model")
     edited = dataset.attrs["model"].replace(json.dumps(old), json.dumps(new))
     save_dataset(dataset.assign_attrs(model=edited), tmp_path / "edited.zarr", "model")
-    with pytest.raises(dissim.StoreError, match="can't read"):
+    with pytest.raises(dissim.DissimError, match=r"can't read|your own"):
         dissim.load_model(tmp_path / "edited.zarr")
 
 
@@ -75,3 +83,5 @@ def test_saving_refuses_foreign_or_unfitted_models_and_other_files(blobs, tmp_pa
     with pytest.raises(dissim.StoreError, match="already holds another model"):
         dissim.save_model(dissim.DissimilaritySpace(4).fit(D), tmp_path / "m.zarr")
     assert dissim.load_model(tmp_path / "m.zarr").transform(D).shape == (90, 3)
+    with pytest.raises(dissim.InputError, match="needs no measure"):
+        dissim.load_model(tmp_path / "m.zarr", "euclidean")

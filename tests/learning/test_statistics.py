@@ -26,6 +26,13 @@ def test_silhouette_widths_are_scikit_learns(seed, n, groups, tile):
     assert score == score.statistic == pytest.approx(expected.mean(), abs=1e-7)
 
 
+def test_silhouette_takes_a_clustering_and_refuses_similarities(blobs):
+    _, labels, D = blobs
+    assert dissim.silhouette(D, dissim.find_clusters(D, 3)) == pytest.approx(dissim.silhouette(D, labels))
+    with pytest.raises(dissim.InputError, match="negative entries"):
+        dissim.silhouette(-D, labels)
+
+
 def test_silhouette_of_thousands_of_groups_takes_several_passes():
     points, labels = grouped(0, 6000, 3000)
     widths = dissim.silhouette(dissim.pairwise(points), labels).widths

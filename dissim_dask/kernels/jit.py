@@ -27,6 +27,11 @@ def kernel(function: Callable[..., Any], *, name: str = "", reorder: bool = Fals
         return numba.njit(**options)(function)
 
 
+def uncached_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A kernel that takes a user's compiled function, whose type no other process could match."""
+    return numba.njit(**_OPTIONS)(function)
+
+
 def summing_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """A kernel whose sums may be reordered, so that they vectorise."""
     return kernel(function, reorder=True)

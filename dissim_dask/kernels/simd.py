@@ -114,7 +114,9 @@ def lanewise(emit: Callable[..., Any]) -> Any:
     return apply
 
 
-def _llvm(name: str) -> Callable[..., Any]:
+def llvm_function(name: str) -> Callable[..., Any]:
+    """An emitter of the LLVM intrinsic of this name."""
+
     def emit(builder: Any, *args: Any) -> Any:
         kind = args[0].type
         full_name = f"llvm.{name}.v{kind.count}{kind.element.intrinsic_name}"
@@ -134,8 +136,9 @@ def _binary(function: Any, emit: Callable[..., Any]) -> None:
     overload(function)(lambda a, b: (lambda a, b: apply((a, b))) if Vector in (type(a), type(b)) else None)
 
 
-_unary(abs, _llvm("fabs"))
-_unary(np.sqrt, _llvm("sqrt"))
+_unary(abs, llvm_function("fabs"))
+_unary(np.floor, llvm_function("floor"))
+_unary(np.sqrt, llvm_function("sqrt"))
 _binary(operator.add, ir.IRBuilder.fadd)
 _binary(operator.sub, ir.IRBuilder.fsub)
 _binary(operator.mul, ir.IRBuilder.fmul)
@@ -143,7 +146,7 @@ _binary(operator.truediv, ir.IRBuilder.fdiv)
 _binary(min, lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
 _binary(max, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
 
-multiply_add = lanewise(_llvm("fmuladd"))
+multiply_add = lanewise(llvm_function("fmuladd"))
 """``multiply_add((a, b, c))`` is ``a * b + c`` in one instruction."""
 
 if_less = lanewise(

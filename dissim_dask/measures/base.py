@@ -9,7 +9,7 @@ import numpy as np
 from dissim_dask.types import Array, Objects
 
 INTERNAL = {"internal": True}
-"""Metadata for a field that ``fit`` sets, that users can't, and that doesn't change any value."""
+"""Metadata for a field that only ``fit`` sets, and that changes no value beyond its rounding."""
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,8 @@ class Measure:
     """
 
     name: ClassVar[str]
+    takes: ClassVar[str] = "anything"
+    """The kinds of object, as ``dissim measures`` lists them."""
 
     @property
     def is_symmetric(self) -> bool:

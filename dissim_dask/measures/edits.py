@@ -13,7 +13,7 @@ from dissim_dask.measures.alignment import Costs, alignment_nest
 from dissim_dask.measures.base import Measure
 from dissim_dask.measures.checks import check_flag, check_number
 from dissim_dask.measures.curves import as_loop, curve_of, directions
-from dissim_dask.measures.precision import Precision, Refining
+from dissim_dask.measures.precision import RESOLUTION, Refining
 from dissim_dask.measures.ragged import Ragged, as_arrays, pack_ragged
 from dissim_dask.measures.shapes import ShapeMeasure, holds_points
 from dissim_dask.types import Array, Objects
@@ -34,6 +34,7 @@ class Levenshtein(Measure):
     """
 
     name = "levenshtein"
+    takes = "strings"
 
     insertion: int = 1
     deletion: int = 1
@@ -110,8 +111,8 @@ class VectorEdit(Refining, ShapeMeasure):
     """
 
     name = "vector_edit"
+    takes = "curves, images, chain codes"
     needs_extent = True
-    finest = Precision.DOUBLE
 
     step: float = 0.1
     insertion: float = 1.0
@@ -164,13 +165,13 @@ class VectorEdit(Refining, ShapeMeasure):
         steps = sum(map(len, objects)) / len(objects) if _holds_codes(objects) else 4 / self.step
         return int(4 * steps * dtype.itemsize)
 
-    def encode(self, band: Objects, precision: Precision, resolution: float) -> tuple[Ragged, Array]:
+    def encode(self, band: Objects, dtype: np.dtype[Any]) -> tuple[Ragged, Array]:
         strings = [self._vectors(item) for item in band]
         if self.cost == "angle":
             strings = [np.arctan2(vectors[:, 1:], vectors[:, :1]) for vectors in strings]
         steps = np.array([len(vectors) for vectors in strings])
-        margins = steps * self.substitution * resolution * (2 if self.cost == "angle" else 0.4)
-        return pack_ragged(strings, precision.dtype), np.where(steps > FLOAT32_STEPS, np.inf, margins)
+        margins = steps * self.substitution * RESOLUTION * (2 if self.cost == "angle" else 0.4)
+        return pack_ragged(strings, dtype), np.where(steps > FLOAT32_STEPS, np.inf, margins)
 
     def compare(self, a: Ragged, b: Ragged) -> Array:
         return _NESTS[self.cost](

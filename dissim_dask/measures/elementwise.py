@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dissim_dask.kernels.jit import kernel
+from dissim_dask.kernels.jit import inlined, kernel
 from dissim_dask.kernels.simd import aligned_empty, lanes, load, splat, store
 from dissim_dask.kernels.transpose import transposed
 from dissim_dask.types import Array
@@ -21,57 +21,92 @@ DEPTH = 128
 class Band(NamedTuple):
     size: int
     rows: Array
-    """(object, feature), padded with zeros to whole panels."""
+    """(object, feature), padded with zeros to a multiple of four objects."""
     panels: Array
     """(panel, feature, lane)."""
 
+    def negated(self) -> "Band":
+        return self._replace(rows=-self.rows, panels=-self.panels)
+
+    def empty_tile(self, other: "Band") -> Array:
+        """Room for this band against another, padding included."""
+        return aligned_empty((len(self.rows), len(other.panels) * other.panels.shape[2]), self.rows.dtype)
+
 
 def pack(vectors: Array, dtype: np.dtype[Any]) -> Band:
-    (size, features), width = vectors.shape, lanes(dtype)
+    """``vectors`` is (object, feature), or (object, feature, 2) for a ``paired`` nest."""
+    size, features, width = len(vectors), vectors[0].size, lanes(dtype)
+    rows = np.empty((size + -size % 4, features), dtype)
+    rows[:size], rows[size:] = vectors.reshape(size, features), 0
     panels = aligned_empty((-(-size // width), features, width), dtype)
-    rows = np.zeros((len(panels) * width, features), dtype)
-    rows[:size] = vectors
+    panels[-1] = 0
     for p, panel in enumerate(panels):
-        transposed(rows[p * width : (p + 1) * width], panel)
+        part = rows[p * width : (p + 1) * width]
+        transposed(part, panel[:, : len(part)])
     return Band(size, rows, panels)
 
 
-def loop_nest(name: str, fold: Any, combine: Any, finish: Any) -> Callable[[Band, Band], Array]:
-    """A tile function from three ``inlined`` functions of vectors.
+@inlined
+def added(a: Any, b: Any) -> Any:
+    return a + b
 
-    ``fold(total, x, y)`` takes in one feature, ``combine(total, total)`` joins runs of features, and ``finish(total)``
-    gives the dissimilarity. Totals start at zero.
+
+@inlined
+def larger(a: Any, b: Any) -> Any:
+    return max(a, b)
+
+
+@inlined
+def _nothing(given: Any, i: int, j: int) -> int:
+    return 0
+
+
+def loop_nest(
+    name: str, fold: Any, combine: Any = added, context: Any = _nothing, paired: bool = False
+) -> Callable[..., Array]:
+    """A tile function from ``inlined`` functions of vectors.
+
+    ``fold(total, x, y, extra)`` takes in one feature, and must round alike when x and y swap. ``combine`` joins the
+    totals of runs of features, which start at zero. With ``paired`` a feature is two numbers. ``extra`` holds the
+    second number of x, that of y, and ``context(given, i, j)`` for the pairs from (i, j) on.
+
+    The tile function takes two bands, a ``divisor`` of the total, whether to take the ``root`` then, and ``given``.
     """
+    step = 2 if paired else 1
 
-    def fill(rows: Array, size: int, panels: Array, upper: bool, out: Array) -> None:
+    def fill(rows: Array, panels: Array, upper: bool, divisor: float, root: bool, given: Any, out: Array) -> None:
         _, features, width = panels.shape
         for p in range(len(panels)):
             j = p * width
+            if upper:
+                out[j + width :, j : j + width] = 0
             for start in range(0, features, DEPTH):
                 stop = min(start + DEPTH, features)
-                for i in range(0, min(size, j + width) if upper else size, 4):
+                for i in range(0, min(len(rows), j + width) if upper else len(rows), 4):
                     t0 = t1 = t2 = t3 = splat(out, 0)
-                    for f in range(np.uintp(start), np.uintp(stop)):  # Unsigned, so no check for negatives.
+                    c0, c1 = context(given, i, j), context(given, i + 1, j)
+                    c2, c3 = context(given, i + 2, j), context(given, i + 3, j)
+                    # Unsigned, so there is no check for negative indices.
+                    for f in range(np.uintp(start), np.uintp(stop), np.uintp(step)):
                         y = load(panels, (p, f, 0))
-                        t0 = fold(t0, splat(out, rows[i, f]), y)
-                        t1 = fold(t1, splat(out, rows[i + 1, f]), y)
-                        t2 = fold(t2, splat(out, rows[i + 2, f]), y)
-                        t3 = fold(t3, splat(out, rows[i + 3, f]), y)
-                    if start:
-                        t0, t1 = combine(t0, load(out, (i, j))), combine(t1, load(out, (i + 1, j)))
-                        t2, t3 = combine(t2, load(out, (i + 2, j))), combine(t3, load(out, (i + 3, j)))
-                    if stop == features:
-                        t0, t1, t2, t3 = finish(t0), finish(t1), finish(t2), finish(t3)
-                    store(out, (i, j), t0)
-                    store(out, (i + 1, j), t1)
-                    store(out, (i + 2, j), t2)
-                    store(out, (i + 3, j), t3)
+                        g = f + np.uintp(step - 1)
+                        z = load(panels, (p, g, 0))
+                        t0 = fold(t0, splat(out, rows[i, f]), y, (rows[i, g], z, c0))
+                        t1 = fold(t1, splat(out, rows[i + 1, f]), y, (rows[i + 1, g], z, c1))
+                        t2 = fold(t2, splat(out, rows[i + 2, f]), y, (rows[i + 2, g], z, c2))
+                        t3 = fold(t3, splat(out, rows[i + 3, f]), y, (rows[i + 3, g], z, c3))
+                    for r, total in enumerate((t0, t1, t2, t3)):
+                        if start:
+                            total = combine(total, load(out, (i + r, j)))
+                        if stop == features and divisor != 1:
+                            total = total / divisor
+                        store(out, (i + r, j), np.sqrt(total) if root and stop == features else total)
 
     compiled = kernel(fill, name=name)
 
-    def tile(a: Band, b: Band) -> Array:
-        out = aligned_empty((len(a.rows), len(b.rows)), a.rows.dtype)
-        compiled(a.rows, a.size, b.panels, a is b, out)
+    def tile(a: Band, b: Band, divisor: float = 1.0, root: bool = False, given: Any = None) -> Array:
+        out = a.empty_tile(b)
+        compiled(a.rows, b.panels, a is b, float(divisor), root, given, out)
         return out[: a.size, : b.size]
 
     return tile

@@ -1,177 +1,121 @@
-"""Hausdorff distances between binary images.
+"""Hausdorff distances between binary images, and between sets of points."""
 
-The distance from a point to the nearest point of an image is one entry of that image's distance transform. With the
-transforms of a panel of images stored pixel by pixel, a directed distance to all of them is a fold over a few rows of
-one table, and no pair needs a search.
-"""
-
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from dissim_dask.errors import InputError, check_choice, check_count
-from dissim_dask.kernels.jit import inlined, kernel
-from dissim_dask.kernels.simd import aligned_empty, lanes, load, splat, store
 from dissim_dask.kernels.transpose import transposed
-from dissim_dask.measures.base import INTERNAL, Measure
-from dissim_dask.measures.images import contours, distance_transform, fit_box
-from dissim_dask.measures.objects import as_numbers, flat
+from dissim_dask.measures.base import INTERNAL
+from dissim_dask.measures.directed import RUN, directed, pack_images, pack_large_images, pack_large_sets
+from dissim_dask.measures.images import contours, fit_box
+from dissim_dask.measures.objects import count, float_type, take
+from dissim_dask.measures.ragged import pack_ragged, points_suit_float32
+from dissim_dask.measures.shapes import ShapeMeasure
 from dissim_dask.types import Array, Objects
 
-RUN = 128
-"""Points summed at a time. Two levels of float32 sums this short stay within 1e-5."""
-
-
-class Shapes(NamedTuple):
-    pixels: Array
-    """The points of all images, as positions on the flattened canvas."""
-    starts: Array
-    """Where each image's points begin in ``pixels``, and where the last ends."""
-    tables: Array
-    """Distance transforms as (panel, pixel, lane)."""
-
-
-def _directed(name: str, fold: Any, finish: Any) -> Callable[[Shapes, Shapes], Array]:
-    def fill(pixels: Array, starts: Array, tables: Array, out: Array) -> None:
-        for p in range(len(tables)):
-            for i in range(len(out)):
-                total = splat(out, 0)
-                for start in range(starts[i], starts[i + 1], RUN):
-                    run = splat(out, 0)
-                    for pixel in pixels[start : min(start + RUN, starts[i + 1])]:
-                        run = fold(run, load(tables, (p, pixel, 0)))
-                    total = fold(total, run)
-                store(out, (i, p * tables.shape[2]), finish(total, starts[i + 1] - starts[i]))
-
-    compiled = kernel(fill, name=name)
-
-    def directed(a: Shapes, b: Shapes) -> Array:
-        out = aligned_empty((len(a.starts) - 1, len(b.tables) * b.tables.shape[2]), b.tables.dtype)
-        compiled(a.pixels, a.starts, b.tables, out)
-        return out[:, : len(b.starts) - 1]
-
-    return directed
-
-
-@inlined
-def _larger(a: Any, b: Any) -> Any:
-    return max(a, b)
-
-
-@inlined
-def _sum(a: Any, b: Any) -> Any:
-    return a + b
-
-
-@inlined
-def _total(total: Any, points: int) -> Any:
-    return total
-
-
-@inlined
-def _mean(total: Any, points: int) -> Any:
-    return total / points
-
-
-_directed_maximum = _directed("directed_maximum", _larger, _total)
-_directed_mean = _directed("directed_mean", _sum, _mean)
+LARGE_CANVAS = 512 * 512
+"""Beyond this many pixels, a band's distance transforms are too large to keep."""
+LARGE_SET = 4096
+"""Beyond this many points in a few dimensions, a tree finds the nearest sooner than trying all."""
 
 
 @dataclass(frozen=True)
-class Hausdorff(Measure):
-    """The largest distance, in pixels, from a point of either image to the nearest point of the other.
+class Hausdorff(ShapeMeasure):
+    """The largest distance from a point of either shape to the nearest point of the other.
 
-    ``points`` is "all" true pixels or the "contour". ``align="box"`` crops each image, scales its long side to ``size``
-    (by default the images' own long side) and centres it. Grey images need a ``threshold``: pixels above it are true.
+    An image's ``points`` are "all" its true pixels or its "contour". Images of differing sizes share their top left
+    corner, unless ``align="box"`` crops each, scales its long side to ``size`` (by default the longest side of any
+    image) and centres it. Grey images need a ``threshold``: pixels above it are true.
+
+    >>> import dissim_dask as dissim
+    >>> float(dissim.pairwise([[[0, 0]], [[0, 0], [3, 4]]], measure="hausdorff")[0, 1])
+    5.0
     """
 
     name = "hausdorff"
+    takes = "images, point sets"
+    averages: ClassVar[bool] = False
 
     points: str = "all"
     align: str = "none"
     size: int | None = None
-    threshold: float | None = None
-    canvas: tuple[int, int] = field(default=(0, 0), metadata=INTERNAL)
+    canvas: tuple[int, int] = field(default=(0, 0), metadata=INTERNAL, repr=False)
+    large: bool = field(default=False, metadata=INTERNAL, repr=False)
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         check_choice("points", self.points, ("all", "contour"))
         check_choice("align", self.align, ("none", "box"))
         if self.size is not None:
-            check_count("size", self.size, 2, 4096)
+            check_count("size", self.size, 1, 8192)
             if self.align != "box":
                 raise InputError("size is the side that align='box' scales to; give both or neither")
-        if not isinstance(self.threshold, int | float | np.number | None):
-            raise InputError(f"threshold must be a number; got {self.threshold!r}")
 
-    def collect(self, objects: Objects) -> Objects:
-        images = as_numbers(objects, self.name)
-        if len(images.shape) != 3:
-            raise InputError(f"{self.name} needs images, as (object, height, width); got shape {images.shape}")
-        return images
-
-    def faults(self, band: Objects) -> Iterator[tuple[str, Any]]:
-        pixels = flat(band)
-        if band.dtype.kind == "f":
-            yield "hold NaN or infinite values", ~np.isfinite(pixels).all(axis=1)
-        if self.threshold is None and band.dtype != bool:
-            grey = (pixels != 0) & (pixels != pixels.max(axis=1, keepdims=True))
-            yield "have grey levels (give a threshold, above which a pixel is true)", grey.any(axis=1)
-        yield "are empty images", ~self._binary(pixels).any(axis=1)
+    @property
+    def is_costly(self) -> bool:
+        return self.kind == "points" and self.large
 
     def fit(self, *collections: Objects) -> Self:
-        height, width = (max(images.shape[axis] for images in collections) for axis in (1, 2))
-        if self.align == "none":
-            return replace(self, canvas=(height, width))
-        size = self.size or max(height, width)
-        return replace(self, size=size, canvas=(size, size))
+        fitted = super().fit(*collections)
+        listed = [[item.shape for item in each] if isinstance(each, list) else [each.shape[1:]] for each in collections]
+        shapes = np.concatenate(listed)
+        height, width = map(int, shapes.max(axis=0))
+        if fitted.kind == "points":
+            if (self.points, self.align) != ("all", "none"):
+                raise InputError("points='contour' and align='box' apply to images; these objects are lists of points")
+            return replace(fitted, large=bool(shapes[:, 0].mean() > LARGE_SET and width <= 8))
+        if self.align == "box":
+            height = width = self.size or max(height, width)
+            fitted = replace(fitted, size=height)
+        return replace(fitted, canvas=(height, width), large=height * width > LARGE_CANVAS)
 
     def working_type(self, result: np.dtype[Any], *collections: Objects) -> np.dtype[Any]:
-        return result if self.canvas[0] * self.canvas[1] <= RUN**2 else np.dtype(np.float64)
+        if self.kind == "images":
+            single = self.canvas[0] * self.canvas[1] <= RUN**2 or not self.averages
+        else:
+            sets = [item for objects in collections for item in objects]
+            short = all(len(item) <= RUN**2 and item.shape[1] <= RUN for item in sets)
+            single = short and float_type(*sets) == np.float32 and points_suit_float32(*collections)
+        return result if single and not self.large else np.dtype(np.float64)
 
     def prepared_bytes(self, objects: Objects, dtype: np.dtype[Any]) -> int:
-        return self.canvas[0] * self.canvas[1] * dtype.itemsize
+        if self.kind == "points":
+            return 2 * dtype.itemsize * sum(item.size for item in objects) // len(objects)
+        if not self.large:
+            return self.canvas[0] * self.canvas[1] * dtype.itemsize
+        sample = take(objects, np.unique(np.linspace(0, count(objects) - 1, 16).astype(int)))
+        return 4 * sum(int(self._masks([image]).sum()) for image in sample) // len(sample)
 
-    def prepare(self, band: Objects, dtype: np.dtype[Any]) -> Shapes:
-        masks, width = self._masks(band), lanes(dtype)
-        area = masks[0].size
-        tables = aligned_empty((-(-len(masks) // width), area, width), dtype)
-        transforms = np.zeros((width, *self.canvas), dtype)
-        for p, table in enumerate(tables):
-            for mask, transform in zip(masks[p * width : (p + 1) * width], transforms):
-                distance_transform(mask, transform)
-            transposed(flat(transforms), table)
-        positions = np.flatnonzero(masks)
-        starts = np.searchsorted(positions, np.arange(len(masks) + 1) * area)
-        return Shapes((positions % area).astype(np.uint32), starts, tables)
+    def prepare(self, band: Objects, dtype: np.dtype[Any]) -> Any:
+        if self.kind == "points":
+            return pack_large_sets(band) if self.large else pack_ragged(band, dtype)
+        if self.large:
+            return pack_large_images((self._masks([image])[0] for image in band), self.canvas)
+        return pack_images(self._masks(band), dtype)
 
-    def tile(self, a: Shapes, b: Shapes) -> Array:
-        there = self._directed(a, b)
-        back = there if a is b else self._directed(b, a)
+    def tile(self, a: Any, b: Any) -> Array:
+        there = directed(a, b, self.averages)
+        back = there if a is b else directed(b, a, self.averages)
         return np.maximum(there, transposed(back), out=there)
-
-    def _directed(self, a: Shapes, b: Shapes) -> Array:
-        return _directed_maximum(a, b)
-
-    def _binary(self, pixels: Array) -> Array:
-        return pixels.astype(bool, copy=False) if self.threshold is None else pixels > self.threshold
 
     def _masks(self, band: Objects) -> Array:
         masks = np.zeros((len(band), *self.canvas), bool)
-        for image, mask in zip(self._binary(band), masks):
+        for image, mask in zip(band, masks):
             if self.align == "box":
-                fit_box(image, mask)
+                fit_box(np.ascontiguousarray(self.binary(image)), mask)
             else:
-                mask[: image.shape[0], : image.shape[1]] = image
+                mask[: image.shape[0], : image.shape[1]] = self.binary(image)
         return contours(masks) if self.points == "contour" else masks
 
 
 @dataclass(frozen=True)
 class ModifiedHausdorff(Hausdorff):
-    """The larger of the two mean distances from the points of one image to the nearest points of the other."""
+    """The larger of the two mean distances from the points of one shape to the nearest points of the other.
+
+    Its parameters are those of ``hausdorff``.
+    """
 
     name = "modified_hausdorff"
-
-    def _directed(self, a: Shapes, b: Shapes) -> Array:
-        return _directed_mean(a, b)
+    averages = True

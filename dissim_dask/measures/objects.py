@@ -46,7 +46,7 @@ def bands(objects: Objects, stop: int | None = None) -> Iterator[tuple[slice, Ob
 def as_numbers(objects: Objects, measure: str) -> Objects:
     """A real array with one object per row. One that is sparse or on disk stays so."""
     if is_sparse(objects):
-        objects = objects.tocsr()
+        objects = objects.tocsr() if objects.ndim == 2 else objects.reshape((objects.shape[0], -1)).tocsr()
     elif isinstance(objects, np.ndarray) or not hasattr(objects, "dtype"):
         try:
             objects = np.asarray(objects)

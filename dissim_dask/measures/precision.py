@@ -1,13 +1,12 @@
-"""Measures that transform their objects first, and so lose the difference between near-duplicates to rounding.
+"""Measures that transform their objects first, and so lose the difference between near-duplicates in float32.
 
 Rounding a transformed object moves a dissimilarity by a small absolute amount, which matters only to small
 dissimilarities. Each object therefore has a margin, and a pair that comes out below the sum of its two margins is
-computed again with more digits. That choice depends on the pair alone, so values don't depend on the tile.
+computed again in float64. That choice depends on the pair alone, so values don't depend on the tile.
 """
 
 from dataclasses import dataclass
-from enum import Enum
-from typing import Any, ClassVar, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -16,86 +15,78 @@ from dissim_dask.measures.base import Measure
 from dissim_dask.measures.objects import take
 from dissim_dask.types import Array, Objects
 
+RESOLUTION = 0.012
+"""Objects that differ by this share of their size keep their difference to 1e-5 when both are rounded to float32."""
 
-class Precision(Enum):
-    """Each value bounds the relative error of a transformed object. In float64 the transform's own errors count."""
-
-    SINGLE = 1.2e-7
-    DOUBLE = 1e-15
-    EXTENDED = 0.0
-    """Transformed in long double, and held as the sum of two float64 numbers."""
-
-    @property
-    def dtype(self) -> np.dtype[Any]:
-        return np.dtype(np.float32 if self is Precision.SINGLE else np.float64)
+_DOUBLE = np.dtype(np.float64)
 
 
-class Encoded(NamedTuple):
+@dataclass
+class Encoded:
     objects: Objects
     form: Any
-    margins: Array
-    precision: Precision
-    tolerance: float
+    margins: Array | None
+    """None in float64."""
+    finer: Any = None
+    """The whole band in float64, once most of it has been needed."""
 
 
 @dataclass(frozen=True)
 class Refining(Measure):
     """Subclasses give ``encode`` and ``compare`` in place of ``prepare`` and ``tile``."""
 
-    finest: ClassVar[Precision] = Precision.EXTENDED
-
-    def encode(self, band: Objects, precision: Precision, resolution: float) -> tuple[Any, Array]:
-        """What ``compare`` needs, and the margins. A relative difference below ``resolution`` is not to be trusted."""
+    def encode(self, band: Objects, dtype: np.dtype[Any]) -> tuple[Any, Any]:
+        """What ``compare`` needs, and the margins that hold in float32: one for each object, or one for all."""
         raise NotImplementedError
 
     def compare(self, a: Any, b: Any) -> Array:
         raise NotImplementedError
 
     def prepare(self, band: Objects, dtype: np.dtype[Any]) -> Any:
-        if dtype == np.float32:
-            return self._encoded(band, Precision.SINGLE, 1e-5)
-        return self._encoded(band, Precision.DOUBLE, 1e-10)
+        if dtype == _DOUBLE:
+            return Encoded(None, self.encode(band, dtype)[0], None)
+        with np.errstate(over="ignore"):  # What overflows in float32 is doubtful too.
+            form, margins = self.encode(band, dtype)
+            return Encoded(band, form, np.full(len(band), margins, dtype))
 
     def tile(self, a: Any, b: Any) -> Array:
         values = self.compare(a.form, b.form)
-        if a.precision is self.finest:
+        if a.margins is None:
             return values
-        single = a.precision is Precision.SINGLE
-        doubtful, rows, columns = _doubtful(
-            values, a.margins.astype(values.dtype), b.margins.astype(values.dtype), a is b, single
-        )
-        if len(rows):
-            finer = Precision.DOUBLE if single else Precision.EXTENDED
-            again = self._encoded(take(a.objects, rows), finer, a.tolerance)
-            other = again if a is b else self._encoded(take(b.objects, columns), finer, a.tolerance)
-            _replace(values, doubtful, rows, columns, Refining.tile(self, again, other))
+        rows, columns = np.zeros(len(a.margins), bool), np.zeros(len(b.margins), bool)
+        doubtful = np.empty(values.shape, bool)
+        if _mark(values, a.margins, b.margins, a is b and self.is_symmetric, doubtful, rows, columns):
+            left, rows = self._finer(a, rows | columns if a is b else rows)
+            right, columns = (left, rows) if a is b else self._finer(b, columns)
+            _replace(values, doubtful, rows, columns, self.compare(left, right))
         return values
 
-    def _encoded(self, band: Objects, precision: Precision, tolerance: float) -> Encoded:
-        with np.errstate(over="ignore"):  # What overflows in float32 is doubtful too.
-            form, margins = self.encode(band, precision, precision.value / tolerance)
-        return Encoded(band, form, np.minimum(margins, np.finfo(precision.dtype).max), precision, tolerance)
+    def _finer(self, band: Encoded, needed: Array) -> tuple[Any, Array]:
+        """At least the needed objects in float64, and their positions."""
+        if needed.mean() < 0.75:
+            positions = np.flatnonzero(needed)
+            return self.encode(take(band.objects, positions), _DOUBLE)[0], positions
+        if band.finer is None:
+            band.finer = self.encode(band.objects, _DOUBLE)[0]
+        return band.finer, np.arange(len(needed))
 
 
 @kernel
-def _doubtful(values: Array, a: Array, b: Array, same: bool, doubt_zero: bool) -> tuple[Array, Array, Array]:
-    """A mask of the entries below their margins or not finite, and the rows and columns that hold them."""
-    mask = np.empty(values.shape, np.bool_)
-    rows, columns = np.zeros(len(a), np.bool_), np.zeros(len(b), np.bool_)
+def _mark(values: Array, a: Array, b: Array, upper: bool, mask: Array, rows: Array, columns: Array) -> bool:
+    """Mark the entries below their margins or not finite, and the rows and columns that hold them."""
+    any_found = False
     for i in range(len(a)):
-        line, marks, margin = values[i], mask[i], a[i]
+        margin, found = a[i], False
         for j in range(len(b)):
-            marks[j] = ((line[j] < margin + b[j]) & (doubt_zero | (line[j] > 0))) | (line[j] - line[j] != 0)
-        if same and line[i] == 0:
-            marks[i] = False
-        found = False
+            mask[i, j] = (values[i, j] < margin + b[j]) | (values[i, j] - values[i, j] != 0)
+        if upper:
+            mask[i, : i + (values[i, i] == 0)] = False
         for j in range(len(b)):
-            found |= marks[j]
-            columns[j] |= marks[j]
+            found |= mask[i, j]
+            columns[j] |= mask[i, j]
         rows[i] = found
-    if same:
-        rows = columns = rows | columns
-    return mask, np.flatnonzero(rows), np.flatnonzero(columns)
+        any_found |= found
+    return any_found
 
 
 @kernel

@@ -149,6 +149,7 @@ class Procrustes(ShapeMeasure):
     """
 
     name = "procrustes"
+    takes = "curves, images"
     needs_extent = True
 
     closed: bool | None = None
@@ -199,7 +200,8 @@ class Procrustes(ShapeMeasure):
         closed, reflection, size = bool(self.closed), bool(self.reflection), a.points.shape[1]
         if np.isnan(a.points[:, 0]).any() or np.isnan(b.points[:, 0]).any():
             finite(a.points[:, :1] + b.points[:, 0], "is undefined: all samples of a curve coincide; use more points")
-        out, work = np.zeros((len(a.keys), len(b.terms.rows))), aligned_empty((2 * size, 2, lanes(float)), float)
+        out, work = a.terms.empty_tile(b.terms)[: len(a.keys)], aligned_empty((2 * size, 2, lanes(float)), float)
+        out[:] = 0
         for mirror in (False, True)[: 1 + reflection]:
             _agreement(a.terms.rows, b.terms.panels, _network(size, closed), mirror, a is b, work, out)
         floor = 1e-8 if a.dtype == np.float32 else 1e-4  # 1 - |<z, w>|² is good to a few times 1e-15.

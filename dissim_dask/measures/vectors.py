@@ -1,86 +1,118 @@
-"""Measures between vectors of numbers. Those that SciPy has keep its names and definitions."""
+"""Measures that compare two vectors feature by feature. They keep SciPy's names and definitions."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from math import prod
-from typing import Any, Self
+from dataclasses import dataclass, field, replace
+from math import inf, prod
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from dissim_dask.errors import InputError
 from dissim_dask.kernels.jit import inlined
-from dissim_dask.kernels.simd import multiply_add
-from dissim_dask.measures.base import Measure
-from dissim_dask.measures.elementwise import DEPTH, Band, loop_nest, pack
-from dissim_dask.measures.objects import as_numbers, bands, flat
+from dissim_dask.kernels.simd import if_less
+from dissim_dask.measures.base import INTERNAL, Measure
+from dissim_dask.measures.checks import check_number, finite
+from dissim_dask.measures.elementwise import DEPTH, loop_nest, pack
+from dissim_dask.measures.norms import norm, squares
+from dissim_dask.measures.objects import as_numbers, bands, flat, float_type, is_sparse, magnitude_faults, suits_float32
+from dissim_dask.measures.precision import Refining
+from dissim_dask.measures.sparse import by_row, canonical, pack_sparse
 from dissim_dask.types import Array, Objects
+
+DENSE_FEATURES = 1 << 18
+"""Measures with no sparse form expand sparse rows a band at a time, up to this width."""
 
 
 @dataclass(frozen=True)
 class VectorMeasure(Measure):
     """Objects are the rows of an array; further axes, as of images, are flattened."""
 
+    takes: ClassVar[str] = "vectors"
+    stays_sparse: ClassVar[bool] = False
+
+    sparse: bool = field(default=False, metadata=INTERNAL, kw_only=True, repr=False)
+
     def collect(self, objects: Objects) -> Objects:
-        return as_numbers(objects, self.name)
+        objects = as_numbers(objects, self.name)
+        if is_sparse(objects) and not self.stays_sparse and width(objects) > DENSE_FEATURES:
+            raise InputError(
+                f"{self.name} would have to expand sparse rows of {width(objects):,} columns; "
+                "euclidean, sqeuclidean, cityblock, cosine, braycurtis and jaccard keep them sparse"
+            )
+        return objects
 
     def faults(self, band: Objects) -> Iterator[tuple[str, Any]]:
-        if band.dtype.kind == "f":
-            largest = np.abs(flat(band)).max(axis=1).astype(np.float64)
-            yield "hold NaN or infinite values", ~np.isfinite(largest)
-            yield "hold values beyond 1e150, whose squares overflow", largest > 1e150
+        low, high = value_range(band)
+        yield from magnitude_faults(low, high)
+        yield from self.range_faults(low, high)
+
+    def range_faults(self, low: Array, high: Array) -> Iterator[tuple[str, Any]]:
+        """The measure's own faults, from each object's least and largest value."""
+        yield from ()
 
     def fit(self, *collections: Objects) -> Self:
-        widths = [prod(objects.shape[1:]) for objects in collections]
+        widths = [width(objects) for objects in collections]
         if len(set(widths)) > 1:
             raise InputError(f"{self.name} needs vectors of one length; got {widths[0]} and {widths[1]} features")
-        return self
+        sparse = self.stays_sparse and any(map(is_sparse, collections))
+        return self if sparse == self.sparse else replace(self, sparse=sparse)
 
     def result_type(self, *collections: Objects) -> np.dtype[Any]:
-        widest = np.result_type(np.float32, *(objects.dtype for objects in collections))
-        return min(widest, np.dtype(np.float64))
+        return float_type(*collections)
 
     def working_type(self, result: np.dtype[Any], *collections: Objects) -> np.dtype[Any]:
-        single = result == self.result_type(*collections) == np.float32 and all(map(_suits_float32, collections))
+        single = result == float_type(*collections) == np.float32 and width(collections[0]) <= DEPTH**2
+        single = single and not self.sparse and all(map(self.fits_float32, collections))
         return np.dtype(np.float32 if single else np.float64)
 
+    def fits_float32(self, objects: Objects, headroom: float = 1.0) -> bool:
+        return all(suits_float32(band.data if is_sparse(band) else band, headroom) for _, band in bands(objects))
+
     def prepared_bytes(self, objects: Objects, dtype: np.dtype[Any]) -> int:
-        return 2 * prod(objects.shape[1:]) * dtype.itemsize
+        if self.sparse and is_sparse(objects):
+            return 52 * objects.nnz // objects.shape[0]
+        return 2 * width(objects) * dtype.itemsize
 
     def prepare(self, band: Objects, dtype: np.dtype[Any]) -> Any:
-        return pack(flat(band), dtype)
+        return pack_sparse(canonical(band)) if self.sparse else pack(dense(band), dtype)
 
 
-def _suits_float32(objects: Objects) -> bool:
-    """Whether sums are short enough, and squared differences far enough from overflow and underflow."""
-    if prod(objects.shape[1:]) > DEPTH**2:
-        return False
-    magnitudes = (np.abs(band) for _, band in bands(objects)) if objects.dtype == np.float32 else ()
-    return not any(((values > 1e15) | ((values < 1e-11) & (values > 0))).any() for values in magnitudes)
+@dataclass(frozen=True)
+class TransformedVectors(Refining, VectorMeasure):
+    """Vectors are transformed in float64 before they are compared."""
+
+    def fits_float32(self, objects: Objects, headroom: float = 1.0) -> bool:
+        return True  # What is out of range comes out doubtful, and is computed again.
+
+    def prepare(self, band: Objects, dtype: np.dtype[Any]) -> Any:
+        return super().prepare(band if self.sparse else dense(band), dtype)
 
 
-@inlined
-def _add_squared_difference(total: Any, x: Any, y: Any) -> Any:
-    difference = x - y
-    return multiply_add((difference, difference, total))
+def width(objects: Objects) -> int:
+    return prod(objects.shape[1:])
 
 
-@inlined
-def _add(a: Any, b: Any) -> Any:
-    return a + b
+def dense(band: Objects) -> Array:
+    return band.toarray() if is_sparse(band) else flat(band)
 
 
-@inlined
-def _unchanged(total: Any) -> Any:
-    return total
+def as_doubles(band: Objects) -> Array:
+    """A float64 copy in row order, so that an object's sums round alike in every band."""
+    return np.array(dense(band), np.float64, order="C")
 
 
-@inlined
-def _root(total: Any) -> Any:
-    return np.sqrt(total)
+def value_range(band: Objects) -> tuple[Array, Array]:
+    """The least and the largest value of each object, in float64."""
+    if not is_sparse(band):
+        return flat(band).min(axis=1).astype(np.float64), flat(band).max(axis=1).astype(np.float64)
+    rows = canonical(band)
+    low, high = by_row(np.minimum, rows, rows.data), by_row(np.maximum, rows, rows.data)
+    full = np.diff(rows.indptr) == rows.shape[1]
+    return np.where(full, low, np.minimum(low, 0)), np.where(full, high, np.maximum(high, 0))
 
 
-_euclidean = loop_nest("euclidean", _add_squared_difference, _add, _root)
-_sqeuclidean = loop_nest("sqeuclidean", _add_squared_difference, _add, _unchanged)
+def zero_faults(low: Array, high: Array) -> Iterator[tuple[str, Any]]:
+    yield "are all zero", (low == 0) & (high == 0)
 
 
 @dataclass(frozen=True)
@@ -88,9 +120,10 @@ class Euclidean(VectorMeasure):
     """The root of the summed squared differences."""
 
     name = "euclidean"
+    stays_sparse = True
 
-    def tile(self, a: Band, b: Band) -> Array:
-        return _euclidean(a, b)
+    def tile(self, a: Any, b: Any) -> Array:
+        return squares(a, b, root=True)
 
 
 @dataclass(frozen=True)
@@ -98,6 +131,102 @@ class SquaredEuclidean(VectorMeasure):
     """The summed squared differences."""
 
     name = "sqeuclidean"
+    stays_sparse = True
 
-    def tile(self, a: Band, b: Band) -> Array:
-        return _sqeuclidean(a, b)
+    def tile(self, a: Any, b: Any) -> Array:
+        return squares(a, b)
+
+
+@dataclass(frozen=True)
+class Cityblock(VectorMeasure):
+    """The summed absolute differences."""
+
+    name = "cityblock"
+    stays_sparse = True
+
+    def tile(self, a: Any, b: Any) -> Array:
+        return norm(a, b, 1)
+
+
+@dataclass(frozen=True)
+class Chebyshev(VectorMeasure):
+    """The largest absolute difference."""
+
+    name = "chebyshev"
+
+    def tile(self, a: Any, b: Any) -> Array:
+        return norm(a, b, inf)
+
+
+@dataclass(frozen=True)
+class Minkowski(VectorMeasure):
+    """The p-th root of the summed p-th powers of the absolute differences.
+
+    Below ``p = 1`` it is not a metric.
+    """
+
+    name = "minkowski"
+
+    p: float = 2.0
+
+    def __post_init__(self) -> None:
+        check_number("p", self.p, 0.001)
+
+    def fits_float32(self, objects: Objects, headroom: float = 1.0) -> bool:
+        return self.p >= 0.5 and super().fits_float32(objects)  # The root multiplies relative errors by 1 / p.
+
+    def tile(self, a: Any, b: Any) -> Array:
+        values = norm(a, b, self.p if self.p < 1e30 else inf)
+        return finite(values) if self.p < 1 else values
+
+
+class Weighed(NamedTuple):
+    band: Any
+    sums: Array
+    signed: Array
+    """Which objects hold a negative value."""
+
+
+@dataclass(frozen=True)
+class BrayCurtis(VectorMeasure):
+    """The summed absolute differences over the summed absolute sums."""
+
+    name = "braycurtis"
+    stays_sparse = True
+
+    def range_faults(self, low: Array, high: Array) -> Iterator[tuple[str, Any]]:
+        return zero_faults(low, high)
+
+    def prepare(self, band: Objects, dtype: np.dtype[Any]) -> Weighed:
+        rows = canonical(band) if self.sparse else as_doubles(band)
+        return Weighed(super().prepare(band, dtype), rows.sum(axis=1).astype(dtype), value_range(rows)[0] < 0)
+
+    def tile(self, a: Weighed, b: Weighed) -> Array:
+        values, totals = norm(a.band, b.band, 1), a.sums[:, None] + b.sums
+        if not (a.signed.any() or b.signed.any()):
+            return np.divide(values, totals, out=values)
+        np.copyto(totals, norm(a.band, b.band.negated(), 1), where=a.signed[:, None] | b.signed)
+        with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+            return finite(values / totals, "is undefined: one is the other's negative")
+
+
+@inlined
+def _add_relative_difference(total: Any, x: Any, y: Any, extra: Any) -> Any:
+    size = abs(x) + abs(y)
+    return if_less((0, size, total + abs(x - y) / size, total))
+
+
+_canberra = loop_nest("canberra", _add_relative_difference)
+
+
+@dataclass(frozen=True)
+class Canberra(VectorMeasure):
+    """The sum of each absolute difference over the two absolute values.
+
+    A feature that is zero in both adds nothing.
+    """
+
+    name = "canberra"
+
+    def tile(self, a: Any, b: Any) -> Array:
+        return _canberra(a, b)

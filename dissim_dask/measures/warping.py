@@ -46,6 +46,7 @@ class Dtw(Measure):
     """
 
     name = "dtw"
+    takes = "series"
 
     window: int | None = None
 

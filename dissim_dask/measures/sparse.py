@@ -1,0 +1,116 @@
+"""Summed differences between sparse rows, in time and memory that follow the stored values and not the width.
+
+A pair's sum is what the two rows give alone, less a correction for each column they share. Where that cancels, the
+pair is summed directly.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from dissim_dask.kernels.jit import kernel
+from dissim_dask.types import Array, Objects
+
+CANCELLED = 1e-3
+
+
+class SparseBand(NamedTuple):
+    size: int
+    starts: Array
+    """Where each row begins in ``columns`` and ``values``, and where the last ends."""
+    columns: Array
+    values: Array
+    used: Array
+    """The distinct columns, in order."""
+    slots: Array
+    """Each value's column, as a position in ``used``."""
+    heads: Array
+    """Where each used column begins in ``owners`` and ``by_column``, and where the last ends."""
+    owners: Array
+    by_column: Array
+
+    def negated(self) -> "SparseBand":
+        return self._replace(values=-self.values, by_column=-self.by_column)
+
+
+def canonical(band: Objects) -> Any:
+    """A float64 CSR copy with sorted columns, none repeated, and no stored zero."""
+    from scipy.sparse import csr_array
+
+    rows = csr_array(band if hasattr(band, "tocsr") else band.reshape(len(band), -1).astype(float), copy=True)
+    rows = rows.astype(np.float64, copy=False)
+    rows.sum_duplicates()
+    rows.eliminate_zeros()
+    return rows
+
+
+def by_row(function: np.ufunc, rows: Any, values: Array) -> Array:
+    """``function`` folded over each row's share of ``values``. A row that stores nothing gives 0."""
+    filled, out = np.diff(rows.indptr) > 0, np.zeros(rows.shape[0])
+    out[filled] = function.reduceat(values, rows.indptr[:-1][filled])
+    return out
+
+
+def pack_sparse(rows: Any) -> SparseBand:
+    """From ``canonical`` rows."""
+    size, starts, columns = rows.shape[0], rows.indptr.astype(np.int64), rows.indices.astype(np.int64)
+    owners = np.repeat(np.arange(size, dtype=np.uint32), np.diff(starts))
+    order = np.argsort(columns, kind="stable")
+    first = np.diff(columns[order], prepend=-1) > 0
+    slots, heads = np.empty_like(columns), np.append(np.flatnonzero(first), len(columns))
+    slots[order] = np.cumsum(first) - 1
+    used = columns[order[first]]
+    return SparseBand(size, starts, columns, rows.data, used, slots, heads, owners[order], rows.data[order])
+
+
+def summed_differences(a: SparseBand, b: SparseBand, squared: bool) -> Array:
+    out = np.zeros((a.size, b.size))
+    _fill(a, b, squared, out)
+    return out
+
+
+@kernel
+def _fill(a: SparseBand, b: SparseBand, squared: bool, out: Array) -> None:
+    own, others = _alone(a.starts, a.values, squared), _alone(b.starts, b.values, squared)
+    begins, ends, k = np.zeros(len(a.used), np.uintp), np.zeros(len(a.used), np.uintp), 0
+    for slot, column in enumerate(a.used):
+        while k < len(b.used) and b.used[k] < column:
+            k += 1
+        if k < len(b.used) and b.used[k] == column:
+            begins[slot], ends[slot] = b.heads[k], b.heads[k + 1]
+    owners, by_column = b.owners, b.by_column
+    for i in range(a.size):
+        line = out[i]
+        for k in range(a.starts[i], a.starts[i + 1]):
+            x = a.values[k]
+            for m in range(begins[a.slots[k]], ends[a.slots[k]]):
+                y = by_column[m]
+                line[owners[m]] += x * y if squared else max(min(x, y), -max(x, y), 0.0)
+        doubtful = False
+        for j in range(b.size):
+            line[j] = (own[i] + others[j]) - 2 * line[j]
+            doubtful |= line[j] < CANCELLED * (own[i] + others[j])
+        for j in range(b.size if doubtful else 0):
+            if line[j] < CANCELLED * (own[i] + others[j]):
+                line[j] = _direct(a, i, b, j, squared)
+
+
+@kernel
+def _alone(starts: Array, values: Array, squared: bool) -> Array:
+    sums = np.zeros(len(starts) - 1)
+    for i in range(len(sums)):
+        for k in range(starts[i], starts[i + 1]):
+            sums[i] += values[k] * values[k] if squared else abs(values[k])
+    return sums
+
+
+@kernel
+def _direct(a: SparseBand, i: int, b: SparseBand, j: int, squared: bool) -> float:
+    k, m, total, beyond = a.starts[i], b.starts[j], 0.0, 1 << 62
+    while k < a.starts[i + 1] or m < b.starts[j + 1]:
+        here = a.columns[k] if k < a.starts[i + 1] else beyond
+        there = b.columns[m] if m < b.starts[j + 1] else beyond
+        difference = (a.values[k] if here <= there else 0.0) - (b.values[m] if there <= here else 0.0)
+        total += difference * difference if squared else abs(difference)
+        k, m = k + (here <= there), m + (there <= here)
+    return total

@@ -44,14 +44,19 @@ class Arrays:
         if given is not None and (not self.options.lenient or names.matching(given, list(self.entries))):
             return self._find(given)
         vectors = [name for name, entry in self.entries.items() if name and is_vector(entry.shape)]
+        if meaning is names.ID and {"row", "dissimilarity"} <= self.entries.keys():  # As xarray saves our matrices.
+            return "row"
         found = [name for name in vectors if names.means(name.rpartition("/")[2], meaning)]
         return found[0] if len(found) == 1 else None
 
-    def choose(self, what: str, *preferences: Callable[[Shape], Any]) -> str:
+    def choose(self, what: str, *preferences: Callable[[Shape], Any], meaning: re.Pattern[str] | None = None) -> str:
         """The array that ``key`` names, or else the only one that the first satisfiable preference allows."""
         if self.options.key is not None:
             return self._find(self.options.key)
         others = {name: entry for name, entry in self.entries.items() if name not in (self.id_name, self.label_name)}
+        meant = [name for name in others if meaning and names.means(name.rpartition("/")[2], meaning)]
+        if len(meant) == 1:
+            return meant[0]
         for prefers in (*preferences, bool):
             found = [name for name, entry in others.items() if entry.numeric and prefers(entry.shape)]
             if len(found) > 1:

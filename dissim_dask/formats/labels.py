@@ -1,6 +1,7 @@
 """Labels from a file of their own."""
 
 import os
+import unicodedata
 from dataclasses import replace
 from glob import has_magic
 from pathlib import Path
@@ -10,6 +11,7 @@ import numpy as np
 
 from dissim_dask.errors import InputError
 from dissim_dask.formats.arrays import Arrays, is_vector
+from dissim_dask.formats.names import MISSING
 from dissim_dask.formats.options import CONTAINERS, TABLES, Options
 from dissim_dask.formats.paths import IMAGE_SUFFIXES, expand, file_type
 from dissim_dask.formats.streams import reading
@@ -80,9 +82,32 @@ def split_labels(labels: Any, options: Options) -> tuple[Any, Options]:
     return labels, options
 
 
-def joined(labels: Any, axis: Axis) -> Array:
-    """One label for each object. A label file may name an image with its suffix."""
+def joined(labels: Any, axis: Axis, path: object, exact: bool) -> Array:
+    """One label for each object of ``path``. A label file may name an image with its suffix."""
     if isinstance(labels, dict):
         named = [name for name in labels if isinstance(name, str) and name.lower().endswith(IMAGE_SUFFIXES)]
         labels = {os.path.splitext(name)[0]: labels[name] for name in named} | labels
-    return axis.match(labels)
+    try:
+        matched = axis.match(labels)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    if matched.dtype == object and not exact:
+        _check_spelling(matched, axis, path)
+    return matched
+
+
+def _check_spelling(labels: Array, axis: Axis, path: object) -> None:
+    """A slip of the pen would silently become a class of its own. Short labels, such as letters, differ by case."""
+    advice = "or add --exact-labels to take labels as they are"
+    spellings: dict[str, str] = {}
+    for label in dict.fromkeys(labels.tolist()):
+        if label in MISSING and len(label) > 1:
+            name = axis.id(int(np.argmax(labels == label)))
+            raise InputError(
+                f"{path}: the label of {name!r} is {label!r}, which marks a missing one; fill it in, {advice}"
+            )
+        key = unicodedata.normalize("NFKC", label).casefold().rstrip(".")
+        if len(key) > 2 and spellings.setdefault(key, label) != label:
+            raise InputError(
+                f"{path}: the labels {spellings[key]!r} and {label!r} look like one; respell one, {advice}"
+            )

@@ -5,10 +5,17 @@ from collections.abc import Sequence
 
 from dissim_dask.errors import InputError, some
 
-ID = re.compile(r"|ids?|names?|unnamed0|indexlevel0|rownames?|file(name)?|(sample|object|specimen)s?(ids?|names?)?")
+ID = re.compile(
+    r"|ids?|names?|unnamed0|indexlevel0|rownames?|index|file(name)?|(sample|object|specimen)s?(ids?|names?)?"
+)
 LABEL = re.compile(r"labels?|class(es|labels?|names?)?")
 PERHAPS_LABEL = re.compile(r"targets?|group|category|cluster|species|type|digit|outcome|truth|diagnosis")
 MATRIX = re.compile(r"d|dm|dist|distances?|dissimilarit(y|ies)|(dist|distance|dissimilarity)mat(rix)?")
+ID_SUFFIX = re.compile(r"[\W_](id|Id|ID)$|[a-z]I[dD]$")
+PAIR = re.compile(
+    r"row|col(umn)?|from|to|i|j|source|target|query|ref(erence)?|(id|var|item|sample|seq|object|name)[12ab]"
+)
+MISSING = frozenset(["", "NA", "N/A", "n/a", "NaN", "nan", "#N/A", "NULL", "null", "?", "-", "–", "—"])
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 

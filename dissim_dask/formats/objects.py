@@ -1,7 +1,6 @@
 """Reading objects from users' files."""
 
-import re
-from itertools import islice
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +14,10 @@ from dissim_dask.formats.images import read_images
 from dissim_dask.formats.labels import joined, split_labels
 from dissim_dask.formats.options import CONTAINERS, LAYOUTS, TABLES, Options
 from dissim_dask.formats.options import ObjectSet as ObjectSet
-from dissim_dask.formats.paths import IMAGE_SUFFIXES, expand, file_type
+from dissim_dask.formats.paths import IMAGE_SUFFIXES, expand, file_type, text_type
 from dissim_dask.formats.plausible import check_features, not_objects
 from dissim_dask.formats.sequences import read_fasta, read_lines, read_unipen
-from dissim_dask.formats.streams import numbered_lines, reading, suffix_of
+from dissim_dask.formats.streams import reading
 from dissim_dask.matrix.axis import Axis
 from dissim_dask.measures.objects import count, is_sparse
 
@@ -30,8 +29,8 @@ def read_objects(path: Any, labels: Any = None, **options: Any) -> ObjectSet:
 
     ``labels`` is a file (or a list or glob of files), the name of a column or array of the input, or the labels
     themselves. ``options`` settle what a file leaves open: ``format``, ``key``, ``sheet``, ``id_column``,
-    ``label_column``, ``drop``, ``keep``, ``header``, ``separator``, ``decimal``, ``encoding``, ``invert`` and
-    ``lenient``. Large npy, HDF5 and Zarr arrays stay on disk.
+    ``label_column``, ``drop``, ``keep``, ``header``, ``separator``, ``decimal``, ``encoding``, ``invert``,
+    ``exact_labels`` and ``lenient``. Large npy, HDF5 and Zarr arrays stay on disk.
 
     >>> import pathlib, tempfile
     >>> path = pathlib.Path(tempfile.mkdtemp(), "leaves.csv")
@@ -47,14 +46,22 @@ def read_objects(path: Any, labels: Any = None, **options: Any) -> ObjectSet:
     if len(paths) > 1 and all(file.suffix.lower() in IMAGE_SUFFIXES or _is_folder(file, settings) for file in paths):
         found = read_images(paths, settings)
     else:
-        parts = [_read_one(file, settings) for file in paths]
+        parts = [_read_one(paths[0], settings)]
+        parts += [_read_one(file, replace(settings, **same_columns(parts[0]))) for file in paths[1:]]
         found = parts[0] if len(parts) == 1 else _concatenated(parts, paths)
     try:
         axis = Axis.checked(count(found.objects), found.ids)
-        given = found.labels if outside is None else outside
-        return ObjectSet(found.objects, axis.given_ids, None if given is None else joined(given, axis))
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+    given = found.labels if outside is None else outside
+    matched = None if given is None else joined(given, axis, path, settings.exact_labels or given is labels)
+    return replace(found, ids=axis.given_ids, labels=matched)
+
+
+def same_columns(first: ObjectSet) -> dict[str, Any]:
+    """The option that matches a second table's features to the first's by name."""
+    columns = first.columns or ()
+    return {"keep": columns} if columns and all(columns) and len(set(columns)) == len(columns) else {}
 
 
 def _is_folder(path: Path, options: Options) -> bool:
@@ -65,12 +72,15 @@ def _read_one(path: Path, options: Options) -> ObjectSet:
     kind = file_type(path, options)
     with reading(path, kind):
         if kind == "text" and options.format is None:
-            kind = _text_type(path, options)
+            kind = text_type(path, options)
         if kind in CONTAINERS:
             found = _from_arrays(Arrays(path, kind, options))
         elif kind in TABLES:
             from dissim_dask.formats.features import table_objects
+            from dissim_dask.formats.phylip import phylip_start
 
+            if kind == "text" and options.format is None and phylip_start(path, options):
+                raise not_objects(path)
             found = table_objects(path, kind, options)
         elif options.label_column is not None and not options.lenient:
             raise InputError(f"there is no file {options.label_column}, and {path} has no columns to take labels from")
@@ -79,20 +89,6 @@ def _read_one(path: Path, options: Options) -> ObjectSet:
     if not count(found.objects):
         raise InputError(f"{path} holds no objects")
     return found
-
-
-def _text_type(path: Path, options: Options) -> str:
-    """A table, unless the file starts as FASTA or UNIPEN does, or its lines don't end in numbers."""
-    lines = [line for _, line in islice(numbered_lines(path, options.encoding), 200) if line[0] not in "#;"]
-    if suffix_of(path) in (".csv", ".tsv", ".tab") or not lines:
-        return "text"
-    if lines[0][0] == ">" or suffix_of(path) in (".fa", ".fasta", ".fna", ".faa"):
-        return "fasta"
-    if re.match(r"\.[A-Z_]{2,}(\s|$)", lines[0]):
-        return "unipen"
-    number = re.compile(r'(^|[\s,;|])"?[-+]?\.?\d[\d.]*([eE][-+]?\d+)?"?\s*([\t,;|]|$)')
-    tabular = options.separator or options.key or 2 * sum(bool(number.search(line)) for line in lines) >= len(lines)
-    return "text" if tabular else "lines"
 
 
 def _from_arrays(arrays: Arrays) -> ObjectSet:
@@ -133,4 +129,4 @@ def _concatenated(parts: list[ObjectSet], paths: list[Path]) -> ObjectSet:
         if 0 < len(lacking) < len(paths):
             raise InputError(f"{lacking[0]} has no {what}, and the other files have")
         described.append(None if lacking else np.concatenate(values))
-    return ObjectSet(objects, *described)
+    return replace(parts[0], objects=objects, ids=described[0], labels=described[1])

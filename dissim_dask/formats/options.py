@@ -3,7 +3,7 @@
 import codecs
 from dataclasses import dataclass, fields
 from math import isfinite
-from typing import Any
+from typing import Any, NamedTuple
 
 from dissim_dask.errors import InputError, check_choice
 from dissim_dask.types import Objects
@@ -26,10 +26,25 @@ class ObjectSet:
     objects: Objects
     ids: Any = None
     labels: Any = None
+    columns: tuple[str, ...] | None = None
+    """The names of a table's features."""
+    left_out: tuple[str, ...] = ()
+    """A table's other columns, which are neither features, ids nor labels."""
 
     def __repr__(self) -> str:
         size = f"shape {self.objects.shape}" if hasattr(self.objects, "shape") else f"{len(self.objects or ())} objects"
         return f"ObjectSet({size}{', ids' * (self.ids is not None)}{', labels' * (self.labels is not None)})"
+
+
+class Entries(NamedTuple):
+    """What a reader of matrices hands back. ``column_ids`` is None if the columns are the rows' objects."""
+
+    values: Any
+    ids: Any = None
+    column_ids: Any = None
+    labels: Any = None
+    hollow: bool = False
+    """Whether the file has no diagonal, so that the zeros there are ours."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +63,7 @@ class Options:
     decimal: str | None = None
     encoding: str = "utf-8-sig"
     invert: bool = False
+    exact_labels: bool = False
     lenient: bool = False
     fill: float | None = None
     similarity: str | None = None

@@ -9,7 +9,7 @@ from typing import Any
 from dissim_dask.errors import InputError
 from dissim_dask.formats.names import naturally
 from dissim_dask.formats.options import FILE_TYPES, Options
-from dissim_dask.formats.streams import open_bytes, open_zip, reading, suffix_of
+from dissim_dask.formats.streams import first_lines, open_bytes, open_zip, reading, suffix_of
 
 IMAGE_SUFFIXES = (".png", ".gif", ".bmp", ".jpg", ".jpeg", ".tif", ".tiff", ".pbm", ".pgm", ".ppm", ".webp")
 _SIGNATURES = {
@@ -47,6 +47,19 @@ def is_zarr(path: Path) -> bool:
     return any((path / name).is_file() for name in ("zarr.json", ".zgroup", ".zarray"))
 
 
+def is_store(path: Any) -> bool:
+    """Whether a path is for the store's reader, which explains what is wrong with one that is damaged or absent."""
+    if not isinstance(path, str | os.PathLike):
+        return False
+    text = os.path.expanduser(os.fspath(path).removeprefix("file://"))
+    if is_url(text) or (Path(text, "dissimilarity", "c").is_dir() and not is_zarr(Path(text))):
+        return True
+    root = Path(text, "zarr.json")
+    if root.is_file():
+        return b'"node_type"' not in (metadata := root.read_bytes()) or b'"dissim_kind"' in metadata
+    return Path(text).suffix == ".zarr" and not os.path.isfile(text) and not is_zarr(Path(text))
+
+
 def file_type(path: Path, options: Options) -> str:
     """One of ``FILE_TYPES``, from the first bytes: suffixes such as .dist and .dat say little."""
     if options.format in FILE_TYPES and options.format != "mat":
@@ -71,3 +84,17 @@ def file_type(path: Path, options: Options) -> str:
     if suffix_of(path) in IMAGE_SUFFIXES:
         return "images"
     return kind or ("mat" if options.format == "mat" else _SUFFIXES.get(suffix_of(path), "text"))
+
+
+def text_type(path: Path, options: Options) -> str:
+    """A table, unless the file starts as FASTA or UNIPEN does, or its lines don't end in numbers."""
+    lines = [line.strip()[:400] for _, line in first_lines(path, options.encoding) if line[0] not in "#;"]
+    if suffix_of(path) in (".csv", ".tsv", ".tab") or not lines:
+        return "text"
+    if lines[0][0] == ">" or suffix_of(path) in (".fa", ".fasta", ".fna", ".faa"):
+        return "fasta"
+    if re.match(r"\.[A-Z_]{2,}(\s|$)", lines[0]):
+        return "unipen"
+    number = re.compile(r'(^|[\s,;|])"?[-+]?\.?\d[\d.]*([eE][-+]?\d+)?"?\s*([\t,;|]|$)')
+    tabular = options.separator or options.key or 2 * sum(bool(number.search(line)) for line in lines) >= len(lines)
+    return "text" if tabular else "lines"

@@ -12,7 +12,7 @@ from dissim_dask.types import Array
 
 CORNER = 256
 """The side of the part of a square array that is looked at."""
-_AS_FEATURES = "give objects to 'dissim compute' (read_objects)"
+AS_FEATURES = "give objects to 'dissim compute' (read_objects)"
 
 
 def _corner(values: Any) -> Array:
@@ -49,7 +49,7 @@ def not_objects(path: Path) -> InputError:
 
 
 def not_a_matrix(path: Path, why: str, unless: str) -> InputError:
-    return InputError(f"{path} looks like features, not a matrix of dissimilarities: {why}; {_AS_FEATURES}, or {unless}")
+    return InputError(f"{path} looks like features, not a matrix of dissimilarities: {why}; {AS_FEATURES}, or {unless}")
 
 
 def check_matrix(values: Any, path: Path, options: Options, named_as_matrix: bool) -> None:

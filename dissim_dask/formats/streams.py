@@ -105,6 +105,19 @@ def read_block(text: IO[str], path: Path, size: int = BLOCK) -> str:
     return block + rest
 
 
+def first_lines(path: Path, encoding: str) -> list[tuple[int, str]]:
+    """The numbers and the starts of the first lines that aren't blank: many if they are short, a few if long."""
+    found, size = [], 0
+    with open_text(path, encoding) as text:
+        for number, line in enumerate(iter(lambda: read_block(text, path, 0), ""), 1):
+            if line.strip():
+                found.append((number, line[:4096].rstrip("\n")))
+                size += min(len(line), 4096)
+            if len(found) == 200 or size > 1 << 15:
+                break
+    return found
+
+
 def numbered_lines(path: Path, encoding: str) -> Iterator[tuple[int, str]]:
     """The lines that aren't blank, without the space around them."""
     with open_text(path, encoding) as text:

@@ -1,0 +1,113 @@
+"""Matrices in long form: two ids and a value in each row, as mothur, Mash and R's melt write them."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from dissim_dask.errors import InputError
+from dissim_dask.formats import names
+from dissim_dask.formats.absent import absent_pair, complete
+from dissim_dask.formats.cells import strings
+from dissim_dask.formats.columns import named
+from dissim_dask.formats.disk import Spool, allocate, row_bands
+from dissim_dask.formats.options import Entries
+from dissim_dask.formats.plausible import not_a_matrix
+from dissim_dask.formats.tables import Table
+from dissim_dask.types import Array
+
+
+def pair_columns(table: Table, surely: bool = False) -> list[int] | None:
+    """The columns of the two ids and of the value, if the table is in long form.
+
+    Columns of whole numbers could be features, so with ``surely`` they don't count as ids unless they are named so.
+    """
+    columns, options = table.columns, table.options
+    forced, ends = options.format == "long", named(table, names.PAIR, columns[:12])
+    value = table.find(options.key) if options.key and not surely else None
+    if len(columns) < 3 or (len(columns) > 3 and not forced and value is None):
+        if forced:
+            raise InputError(
+                f"the long form has two ids and a value in each row; {table.path} has {len(columns)} cells"
+            )
+        return None
+    texts = [j for j in columns if not table.numeric[j]]
+    ids = ends if len(ends) == 2 else texts if len(texts) == 2 else [j for j in columns if j != value][:2]
+    rest = [j for j in columns if j not in ids]
+    chosen = [*ids, (named(table, names.MATRIX, rest) or rest)[0] if value is None else value]
+    if forced or len(ends) == 2:
+        return chosen
+    first, second = (table.head[j] for j in ids)
+    if len(set(zip(first, second))) < len(first) - 1 or not table.numeric[chosen[2]]:
+        return None
+    if len(texts) == 2:
+        return chosen if set(first) & set(second) or not surely else None
+    if surely or (set(first) <= set(table.names[columns[1] :]) and table.has_header):
+        return None
+    counted = all(cell.isdecimal() or not table.numeric[j] for j in ids for cell in table.head[j])
+    is_square = len(first) == 3 and first[0] == second[1] == table.head[chosen[2]][2]
+    return (
+        chosen
+        if (counted or len(first) > 3) and len(first) > 2 and set(first) & set(second) and not is_square
+        else None
+    )
+
+
+def read_pairs(table: Table, columns: list[int]) -> Entries:
+    """Objects come in the order in which the file first names them."""
+    spool, positions, swapped, dtype = Spool(table.path), dict[str, int](), None, np.dtype(np.float64)
+    for band in table.bands(columns[:2], columns[2:]):
+        size, dtype = len(band.lines), band.values.dtype
+        if swapped is None:
+            swapped = _runs_down(*(strings(column[:2]) for column in band.texts))
+        both = pa.concat_arrays(band.texts[:: -1 if swapped else 1]).take(np.arange(2 * size).reshape(2, -1).T.ravel())
+        coded = both.fill_null("").dictionary_encode()
+        codes, distinct = coded.indices.to_numpy(), strings(coded.dictionary)
+        if "" in distinct:
+            raise table.fault(band.lines[(codes == distinct.index("")).argmax() // 2], "an id is empty")
+        places = np.array([positions.setdefault(name, len(positions)) for name in distinct])[codes].reshape(-1, 2)
+        spool.append(np.column_stack([places[:, :: -1 if swapped else 1], band.values, band.lines]))
+    ids, pairs = list(positions), spool.array()
+    used = np.zeros((2, len(ids)), np.int64)
+    for part in row_bands(pairs):
+        used += [np.bincount(pairs[part][:, side].astype(np.intp), minlength=len(ids)) for side in (0, 1)]
+    rectangular = table.options.format == "rectangular" and not used.all(axis=0).any()
+    if len(ids) > 2 and not used.all(axis=0).any() and not rectangular and table.options.format != "long":
+        unless = "add --format rectangular if it compares two sets of objects, or --format long if one"
+        raise not_a_matrix(table.path, "no id is in both of its columns of text", unless)
+    sides = used > 0 if rectangular else np.ones_like(used, bool)
+    shape = tuple(sides.sum(axis=1).tolist())
+    if table.options.fill is None and shape[0] * shape[1] > max(1 << 22, 4 * len(pairs)):
+        raise InputError(
+            f"{table.path} has {len(pairs):,} values for {len(ids):,} objects, so most pairs are absent; "
+            "give a value for them with --fill"
+        )
+    values = _scattered(table, pairs, sides.cumsum(axis=1) - 1, allocate(shape, table.path, dtype))
+    if not rectangular:
+        return Entries(values, ids, hollow=complete(values, ids, table.path, table.options))
+    row_ids, column_ids = ([ids[i] for i in np.flatnonzero(side)] for side in sides)
+    for part in row_bands(values):
+        absent = np.isnan(values[part])
+        if absent.any() and table.options.fill is None:
+            i, j = np.argwhere(absent)[0]
+            raise absent_pair(table.path, row_ids[part.start + i], column_ids[j])
+        values[part] = np.where(absent, table.options.fill or 0, values[part])
+    return Entries(values, row_ids, column_ids)
+
+
+def _runs_down(first: list[str], second: list[str]) -> bool:
+    """Whether the second id is the one that stays, as in "b a", "c a": it then comes first in the order."""
+    return len(first) > 1 and second[0] == second[1] and first[1] not in (first[0], second[0])
+
+
+def _scattered(table: Table, pairs: Any, positions: Array, values: Any) -> Any:
+    for part in row_bands(values):
+        values[part] = np.nan
+    for part in row_bands(pairs):
+        first, second, given, lines = (chunk := pairs[part])[~np.isnan(chunk[:, 2])].T
+        at = positions[0, first.astype(np.intp)], positions[1, second.astype(np.intp)]
+        before = values[at]
+        values[at] = given
+        if (clash := (values[at] != given) | (~np.isnan(before) & (before != given))).any():
+            raise table.fault(int(lines[clash.argmax()]), "its pair is listed elsewhere too, with another value")
+    return values

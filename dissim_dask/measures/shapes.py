@@ -72,8 +72,10 @@ class ShapeMeasure(Measure):
             check_dimensions(self.name, *collections)
         return replace(self, kind=kinds.pop())
 
-    def binary(self, pixels: Array) -> Array:
-        return pixels.astype(bool, copy=False) if self.threshold is None else pixels > self.threshold
+    def binary(self, image: Array) -> Array:
+        if self.threshold is not None:
+            return image > self.threshold
+        return image if image.dtype == bool else image > _share(image.max(), 2)
 
     def _image_faults(self, pixels: Array) -> Array:
         found = np.zeros((3, len(pixels)), bool)
@@ -81,7 +83,7 @@ class ShapeMeasure(Measure):
             found[0] = ~np.isfinite(pixels).all(axis=1)
         if self.threshold is None and pixels.dtype != bool:
             found[1] = _is_grey(pixels)
-        found[2] = ~self.binary(pixels).any(axis=1)
+        found[2] = ~(pixels.max(axis=1) > (self.threshold or 0)) if pixels.size else True
         return found
 
     def _guess_kind(self, arrays: list[Array]) -> str:
@@ -98,5 +100,14 @@ class ShapeMeasure(Measure):
         return "points"
 
 
+def _share(brightest: Any, parts: int) -> Any:
+    """In the pixels' own type, so that comparing them with it converts nothing."""
+    return brightest / parts if brightest.dtype.kind == "f" else brightest // parts
+
+
 def _is_grey(pixels: Array) -> Any:
-    return ((pixels != 0) & (pixels != pixels.max(axis=1, keepdims=True, initial=0))).any(axis=1)
+    """Stray shades within an eighth of black or of the brightest, as scans and compression leave, are not grey."""
+    brightest = pixels.max(axis=1, keepdims=True, initial=0)
+    slack = _share(brightest, 8)
+    with np.errstate(invalid="ignore"):
+        return ((pixels < 0) | ((pixels > slack) & (pixels < brightest - slack))).any(axis=1)

@@ -76,7 +76,9 @@ def test_points_far_from_the_origin_keep_their_differences():
 def test_binary_images_of_any_type_and_thresholds_agree(rng):
     images = blobs(rng, 4)
     expected = matrix(images, measure="hausdorff")
-    assert_array_equal(matrix(images * np.uint8(255), measure="hausdorff"), expected)
+    stained = images * np.uint8(235) + rng.integers(20, size=images.shape, dtype=np.uint8)
+    assert_array_equal(matrix(stained, measure="hausdorff"), expected)
+    assert_array_equal(matrix(images * 1, measure="hausdorff"), expected)
     assert_array_equal(matrix(images + rng.random(images.shape) / 3, measure="hausdorff", threshold=0.5), expected)
     assert_array_equal(matrix([np.argwhere(image) for image in images], measure="hausdorff"), expected)
 

@@ -94,7 +94,7 @@ def sample_rows(facts: Facts, names: list[str], predicted: Array, rng: np.random
 
 
 def _strata(predicted: Array, rng: np.random.Generator) -> list[Array]:
-    """Rows of like predicted rank, each stratum in random order. Higher ranks vary more, so their strata are smaller."""
+    """Rows of like predicted rank, each stratum in random order. High ranks vary more, so get smaller strata."""
     order = np.lexsort((rng.random(len(predicted)), predicted))
     load = np.cumsum((predicted[order] + predicted.mean() + 0.2) ** 0.75)
     parts = np.split(order, np.searchsorted(load, load[-1] * np.arange(1, STRATA) / STRATA))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from dissim_dask.criteria.curves import sampling_curves
+from dissim_dask.criteria.curves import UNION, sampling_curves
 from dissim_dask.criteria.facts import CRITERIA
 from dissim_dask.errors import InputError
 from dissim_dask.types import Array
@@ -15,6 +15,7 @@ from dissim_dask.types import Array
 if TYPE_CHECKING:
     import xarray
 
+ALL_CLASSES = "all classes"
 SHARES = ("pca", "intrinsic_dimension")
 """Criteria that are a count over n. It is the count that levels off."""
 
@@ -72,8 +73,7 @@ def each_curve(curves: "xarray.Dataset") -> Iterator[tuple[str, "xarray.Dataset"
     first = next(name for name in CRITERIA if name in curves)
     dims = [dim for dim in curves[first].dims if dim not in ("sample_size", "repeat")]
     for where in product(*(range(curves.sizes[dim]) for dim in dims)):
-        name = ", ".join(f"{dim} {in_words(curves[dim].values[i])}" for dim, i in zip(dims, where))
-        yield name, curves.isel(dict(zip(dims, where)))
+        yield place(curves, dict(zip(dims, where))), curves.isel(dict(zip(dims, where)))
 
 
 def one_curve(given: Any, function: str) -> "xarray.Dataset":
@@ -81,6 +81,12 @@ def one_curve(given: Any, function: str) -> "xarray.Dataset":
     if others:
         raise InputError(f"{function} takes one curve, and these are {len(others) + 1} ({name} first); use .sel")
     return curves
+
+
+def place(results: "xarray.Dataset", where: dict[Any, int]) -> str:
+    """A name for positions along some dimensions."""
+    words = (f"{dim.replace('_', ' ')} {in_words(results[dim].values[i])}" for dim, i in where.items())
+    return ", ".join(ALL_CLASSES if word == f"class {UNION}" else word for word in words)
 
 
 def in_words(coordinate: Any) -> str:

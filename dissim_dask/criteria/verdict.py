@@ -34,7 +34,7 @@ RULES = {
     "mean_relative_rank": Rule("mean relative rank", 0.05, 0.1, 0.2, "ranks"),
     "correlation": Rule("correlation", 0.04, 0.1, 0.16),
     "intrinsic_dimension": Rule("intrinsic dimension", 0.02, 0.05, 0.1, "dimensions"),
-    "compactness": Rule("compactness", 0.04, 0.06, 0.12),
+    "compactness": Rule("compactness", 0.06, 0.06, 0.12),
 }
 
 
@@ -135,19 +135,21 @@ def decide(n: int, evidence: tuple[Evidence, ...]) -> Verdict:
 
     # With a non-Euclidean measure, or with noise, every object adds dimensions for ever.
     others = [each for each in evidence if each.criterion != "intrinsic_dimension"]
-    others_level = all(abs(each.change) + each.error <= RULES[each.criterion].level for each in others)
+    moving = [RULES[e.criterion].title for e in others if not abs(e.change) + e.error <= RULES[e.criterion].level]
     if not n:
         answer, reason = UNCLEAR, "the curves hold no values"
     elif n < FEWEST_OBJECTS:
         answer, reason = NOT_YET, f"no curve can be seen to flatten with fewer than {FEWEST_OBJECTS} objects"
     elif len(titles("flat")) == len(RULES):
         answer, reason = SUFFICIENT, "all four curves have flattened"
-    elif others_level and not titles("unknown"):
+    elif not moving and not titles("unknown"):
         answer, reason = SUFFICIENT, "three curves are level; new objects add only dimensions, as noise does"
     elif len(titles("steep")) >= 2:
         answer, reason = NOT_YET, f"{_listed(titles('steep'))} are still changing fast"
+    elif titles("steep", "between") == [RULES["intrinsic_dimension"].title] and not titles("unknown"):
+        answer, reason = UNCLEAR, f"new objects add dimensions, and {_listed(moving)} may not have levelled off"
     elif titles("steep", "between"):
-        answer, reason = UNCLEAR, f"not yet flat in {_listed(titles('steep', 'between'))}"
+        answer, reason = UNCLEAR, f"{_listed(titles('steep', 'between'))} may not have flattened"
     else:
         answer, reason = UNCLEAR, f"nothing is known of {_listed(titles('unknown'))}"
     return Verdict(answer, n, reason, evidence)

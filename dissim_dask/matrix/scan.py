@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from dissim_dask.execution.blas import serial_blas
 from dissim_dask.execution.grid import Grid, Group
 from dissim_dask.execution.tasks import Tasks
 from dissim_dask.kernels.transpose import transposed
@@ -106,6 +107,7 @@ Rider = Generator[list[Reduction], list[Any], Any]
 """An analysis of many passes. It yields the reductions for each, is sent their results, and returns its own."""
 
 
+@serial_blas()  # The riders' own products are small, and idle BLAS threads spin against the next pass.
 def ride(source: Source, *riders: Rider, name: str) -> list[Any]:
     """The result of each rider. They share passes, so together they take as many as the longest."""
     results: list[Any] = [None] * len(riders)

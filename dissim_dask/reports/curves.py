@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from dissim_dask.criteria.facts import PLOT
-from dissim_dask.criteria.trend import in_words
+from dissim_dask.criteria.trend import ALL_CLASSES, in_words, place
 from dissim_dask.formats.output import check_free
 from dissim_dask.reports.figures import colors, figure, log_scale, save_figure
 from dissim_dask.types import Array, Location
@@ -60,8 +60,8 @@ def save_figures(results: "xarray.Dataset", folder: Location, *, overwrite: bool
 def _split(results: "xarray.Dataset", dims: list[Any]) -> Iterator[tuple[str, "xarray.Dataset"]]:
     dims = [dim for dim in dims if dim in results.dims]
     for where in product(*(range(results.sizes[dim]) for dim in dims)):
-        words = (f"{dim} {in_words(results[dim].values[i])}" for dim, i in zip(dims, where) if results.sizes[dim] > 1)
-        yield ", ".join(words).replace("_", " "), results.isel(dict(zip(dims, where)))
+        varying = {dim: i for dim, i in zip(dims, where) if results.sizes[dim] > 1}
+        yield place(results, varying), results.isel(dict(zip(dims, where)))
 
 
 def _lines(results: "xarray.Dataset", dims: list[Any]) -> list[tuple[dict[str, Any], "xarray.Dataset"]]:
@@ -71,10 +71,11 @@ def _lines(results: "xarray.Dataset", dims: list[Any]) -> list[tuple[dict[str, A
     run = int(np.prod([results.sizes[dim] for dim in dims[1:]]))
     ordered = bool(dims) and results[dims[0]].dtype.kind in "if"
     palette = colors(-(-len(lines) // run), ordered)
-    return [
-        ({"label": label, "color": palette[i // run], "linestyle": _DASHES[i % run % len(_DASHES)]}, own)
-        for i, (label, own) in enumerate(lines)
-    ]
+    styled = []
+    for i, (label, own) in enumerate(lines):
+        color = "black" if label == ALL_CLASSES else palette[i // run]
+        styled.append(({"label": label, "color": color, "linestyle": _DASHES[i % run % len(_DASHES)]}, own))
+    return styled
 
 
 @contextmanager
@@ -86,7 +87,8 @@ def _panels(count: int) -> Iterator[tuple[Figure, Any]]:
         yield drawing, grid.flat[:count]
         handles, labels = grid.flat[0].get_legend_handles_labels()
         if len(labels) > 1:
-            drawing.legend(handles, labels, loc="outside lower center", ncols=min(len(labels), 2 * columns))
+            across = max(1, int(12 * drawing.get_figwidth() / (max(map(len, labels)) + 8)))
+            drawing.legend(handles, labels, loc="outside lower center", ncols=min(len(labels), across))
 
 
 def _draw(group: list[_Panel], hints: dict[str, Any]) -> Figure:

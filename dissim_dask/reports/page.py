@@ -11,7 +11,7 @@ import numpy as np
 
 from dissim_dask.criteria.facts import CRITERIA, TITLES
 from dissim_dask.criteria.forecast import forecast
-from dissim_dask.criteria.trend import Trend, each_curve, in_words, scale
+from dissim_dask.criteria.trend import Trend, each_curve, place, scale
 from dissim_dask.criteria.verdict import RULES, verdict
 from dissim_dask.formats.output import new_file
 from dissim_dask.reports.curves import plot_curves
@@ -68,8 +68,7 @@ def _cells(results: "xarray.Dataset") -> dict[str, Any]:
         return {}
     status, failures = results["status"], []
     for where in np.argwhere(status.values == "failed")[:MOST_FAILURES]:
-        cell = ", ".join(f"{dim} {in_words(results[dim].values[i])}" for dim, i in zip(status.dims, where))
-        failures.append((cell, results["failure"].values[tuple(where)]))
+        failures.append((place(results, dict(zip(status.dims, where))), results["failure"].values[tuple(where)]))
     return {
         "cells": {name: int((status == name).sum()) for name in ("done", "failed", "pending")},
         "failures": failures,

@@ -65,5 +65,5 @@ def count_for_share(magnitudes: Array, share: float, counts: Array | None = None
     # Summed from the small end, where a quadrature is accurate in absolute terms.
     tails = np.cumsum((magnitudes * counts)[::-1])[::-1]
     spare = (1 - share) * (tails[0] if total is None else total)
-    last = max(0, np.count_nonzero(tails > spare) - 1)
+    last = max(0, int(np.count_nonzero(tails > spare)) - 1)
     return float(counts[:last].sum() + (tails[last] - spare) / magnitudes[last])

@@ -26,7 +26,7 @@ STEPS = 52
 
 @dataclass(frozen=True)
 class InnerSpectrum:
-    """``D`` must be symmetric with a zero diagonal, up to round-off. Values are in units of ``summary.unit`` squared."""
+    """``D`` must be symmetric with a zero diagonal, up to round-off. Values are in ``summary.unit`` squared."""
 
     D: Matrix
     summary: Summary

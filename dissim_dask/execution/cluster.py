@@ -12,6 +12,7 @@ import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -20,7 +21,9 @@ import dask.config
 import distributed
 import loky  # noqa: F401 (Registers its way of starting processes.)
 from distributed import Client, LocalCluster, Scheduler, Security, SpecCluster
+from distributed.core import Status
 from distributed.utils import silence_logging_cmgr
+from tornado.ioloop import PeriodicCallback
 
 from dissim_dask.errors import DissimError, InputError
 from dissim_dask.execution import page
@@ -42,6 +45,8 @@ SETTINGS = {
     "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None,
     # Dask pauses a worker near its limit until it has spilled data, and ours hold none that it could spill.
     "distributed.worker.memory.pause": False,
+    # Dask gives up for good on a local worker that is absent this long after a death, even if it died again meanwhile.
+    "distributed.deploy.lost-worker-timeout": "1000 days",
     # At their usual 10 and 20 ms, Dask's profiler and clock take a share of every core.
     "distributed.worker.profile.interval": "100ms",
     "distributed.admin.tick.interval": "500ms",
@@ -118,7 +123,17 @@ def _local(stack: ExitStack, profile: Profile) -> Client:
         cluster = stack.enter_context(LocalCluster(security=Security.temporary(), **options))
     except (TypeError, ValueError, RuntimeError) as error:
         raise profile.rejects(error.__cause__ or error) from None
+    reviver = cluster.periodic_callbacks["revive"] = PeriodicCallback(partial(_revive, cluster), 1000)
+    cluster.loop.add_callback(reviver.start)
     return stack.enter_context(Client(cluster))
+
+
+def _revive(cluster: LocalCluster) -> None:
+    """A nanny restarts a worker that dies at work, but not one that dies while starting or outlives its lifetime."""
+    for name, nanny in list(cluster.workers.items()):
+        if nanny.status in (Status.closed, Status.failed):
+            del cluster.workers[name]
+            cluster.scale(len(cluster.worker_spec))
 
 
 def _batch(stack: ExitStack, profile: Profile, output: Location | None) -> Client:

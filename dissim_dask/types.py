@@ -1,12 +1,15 @@
 """Types used across the package."""
 
 from os import PathLike
-from typing import Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
-from numpy.typing import NDArray
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
-Array: TypeAlias = NDArray[Any]
-Index: TypeAlias = slice | NDArray[Any]
+    Array: TypeAlias = NDArray[Any]
+else:  # The command line starts without NumPy.
+    Array = Any
+Index: TypeAlias = slice | Array
 """Positions along one axis: a slice with explicit bounds and step 1, or an array of integers."""
 Location: TypeAlias = str | PathLike[str]
 """A path or a URL."""

@@ -16,23 +16,30 @@ Advance = Callable[[float], None]
 class _Log:
     def __init__(self) -> None:
         self.last = time.monotonic()
-        self.finished: set[str] = set()
+        self.seconds: dict[str, list[float]] = {}
+        """For each stage, the time of each pass: a solver repeats its own many times."""
 
     @contextmanager
     def stage(self, name: str, total: float) -> Iterator[Advance]:
-        start, done = time.monotonic(), 0.0
+        start, done, passes = time.monotonic(), 0.0, self.seconds.setdefault(name, [])
+        title = f"{name}, pass {len(passes) + 1}" if passes else name
 
         def advance(amount: float) -> None:
             nonlocal done
             done += amount
             if 0 < done < total and time.monotonic() - self.last >= LOG_INTERVAL:
                 left = timedelta(seconds=round((time.monotonic() - start) * (total - done) / done))
-                self._say(f"{name}: {done / total:.0%}, {left} left")
+                self._say(f"{title}: {done / total:.0%}, {left} left")
 
         yield advance
-        if name not in self.finished:  # A solver repeats its pass many times.
-            self.finished.add(name)
-            self._say(f"{name}: 100% in {time.monotonic() - start:.1f} s")
+        passes.append(time.monotonic() - start)
+        if len(passes) == 1:
+            self._say(f"{name}: 100% in {passes[0]:.1f} s")
+
+    def sum_up(self) -> None:
+        for name, passes in self.seconds.items():
+            if len(passes) > 1:
+                self._say(f"{name}: {len(passes)} passes in {sum(passes):.1f} s")
 
     def _say(self, line: str) -> None:
         self.last = time.monotonic()
@@ -64,9 +71,12 @@ _display: ContextVar[_Log | _Bars | None] = ContextVar("display", default=None)
 @contextmanager
 def show_progress() -> Iterator[None]:
     """Report the progress of all work started inside the block."""
-    token = _display.set(_Bars() if sys.stderr.isatty() else _Log())
+    display = _Bars() if sys.stderr.isatty() else _Log()
+    token = _display.set(display)
     try:
         yield
+        if isinstance(display, _Log):
+            display.sum_up()
     finally:
         _display.reset(token)
 

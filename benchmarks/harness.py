@@ -94,3 +94,13 @@ def vectors(n, k, dtype=np.float32, kind="uniform", seed=0):
     if kind == "uniform":
         return rng.random((n, k)).astype(dtype)
     return (100 + 10 * rng.random((10, k))[rng.integers(10, size=n)] + 0.01 * rng.random((n, k))).astype(dtype)
+
+
+def nist_matrix(n):
+    """The lazy modified Hausdorff matrix of n NIST digits in random order, by the authors' convention."""
+    import dissim_dask as dissim
+
+    with np.load(real("nist_digits.npz")) as file:
+        chosen = np.random.default_rng(0).permutation(10_000)[:n]
+        images, labels = file["images"][chosen], file["labels"][chosen]
+    return dissim.pairwise(images, measure="modified_hausdorff", labels=labels, points="contour", align="box", size=128)

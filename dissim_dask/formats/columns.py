@@ -8,7 +8,6 @@ import numpy as np
 
 from dissim_dask.errors import InputError
 from dissim_dask.formats import names
-from dissim_dask.formats.cells import strings
 from dissim_dask.formats.delimited import ONE_COLUMN
 from dissim_dask.formats.options import Options
 from dissim_dask.formats.tables import Band, Table, open_table
@@ -26,13 +25,13 @@ class Described:
 
     def add(self, band: Band) -> None:
         if self.id_column is not None:
-            for line, name in zip(band.lines.tolist(), strings(band.texts[0])):
+            for line, name in zip(band.lines.tolist(), self.table.strings(band.texts[0])):
                 if not name:
                     raise self.table.fault(line, f"the id is empty{self.advice}", self.id_column)
                 if (first := self.lines.setdefault(name, line)) != line:
                     raise self.table.fault(line, f"the id {name!r} is on {self.table.unit} {first} too{self.advice}")
         if self.label_column is not None:
-            self._labels += strings(band.texts[len(self.texts) - 1])
+            self._labels += self.table.strings(band.texts[len(self.texts) - 1])
 
     @property
     def ids(self) -> list[str] | None:
@@ -104,8 +103,8 @@ def table_labels(path: Path, kind: str, options: Options) -> tuple[Any, Array]:
             raise InputError(f"{path} has the columns {choices}; choose the labels with --label-column")
         label = found[0]
     bands = list(table.bands([j for j in (ids, label) if j is not None], []))
-    found_ids = None if ids is None else [name for band in bands for name in strings(band.texts[0])]
-    return found_ids, as_labels([text for band in bands for text in strings(band.texts[-1])])
+    found_ids = None if ids is None else [name for band in bands for name in table.strings(band.texts[0])]
+    return found_ids, as_labels([text for band in bands for text in table.strings(band.texts[-1])])
 
 
 def _is_list(table: Table) -> bool:

@@ -102,13 +102,15 @@ def _separator(lines: list[str], is_csv: bool) -> str:
     lines = [line[:400] for line in lines if not re.match(_COMMENT, line)]
     lines = lines[len(lines) // 2 :][:30]
     scores = {}
-    for separator in "\t;|," + " " * (not is_csv):
+    for separator in "\t;|, ":
         rows = [_split(line, separator) for line in lines]
         if 2 * sum(len(row) > 1 for row in rows) >= len(rows) > 0:
             even = Counter(map(len, rows)).most_common(1)[0][1]
             scores[separator] = sum(is_number(cell) and " " not in cell for row in rows for cell in row), even
     # Names hold spaces, so white space separates only if there is nothing else, or the commas are decimal ones.
-    if scores.keys() - {" ", ","} or any(re.search(r"\D,|,\D|,\d+,|\.\d+,", line) for line in lines):
+    other_commas = "," in scores and any(re.search(r"\D,|,\D|[,.]\d+,", line) for line in lines)
+    is_list = is_csv and not all(len(words := line.split()) > 2 and any(map(is_number, words)) for line in lines)
+    if scores.keys() - {" ", ","} or other_commas or is_list:
         scores.pop(" ", None)
     if "\t" in scores and scores["\t"][1] == len(lines):
         return "\t"

@@ -16,7 +16,7 @@ from dissim_dask.execution.memory import check_memory
 from dissim_dask.formats.streams import reading
 from dissim_dask.types import Array
 
-IN_MEMORY = 1 << 27
+IN_MEMORY = 1 << 26
 """Bytes up to which an array is simply held, or mapped once."""
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from dissim_dask.errors import InputError
 from dissim_dask.formats import names
-from dissim_dask.formats.cells import is_number, strings
+from dissim_dask.formats.cells import is_number
 from dissim_dask.formats.columns import Described, find_ids, find_labels, named, named_as_ids
 from dissim_dask.formats.disk import Spool
 from dissim_dask.formats.options import ObjectSet, Options
@@ -62,28 +62,32 @@ def table_objects(path: Path, kind: str, options: Options) -> ObjectSet:
     labels = described.labels
     if guessed and labels is not None and not names.MISSING.isdisjoint(labels.tolist()):
         labels, described.label_column = None, None
-    columns = tuple(table.names[j] for j in chosen) if table.has_header and table.numeric[chosen[0]] else None
+    columns = (
+        tuple(table.names[j] for j in chosen)
+        if table.has_header and hasattr(objects, "dtype") and not options.key
+        else None
+    )
     left_out = tuple(table.names[j] for j in others if j != described.label_column and not kept)
     return ObjectSet(objects, described.ids, labels, columns, left_out)
 
 
 def _read(table: Table, described: Described, chosen: list[int], unseen: list[int]) -> Any:
-    if len(chosen) == 1 and not table.numeric[chosen[0]]:
+    if len(chosen) == 1 and (not table.numeric[chosen[0]] or table.options.key):
         is_vector, texts = chosen[0] in getattr(table, "vectors", ()), []
         for band in table.bands(described.texts + chosen * (not is_vector), []):
             described.add(band)
-            texts += [] if is_vector else strings(band.texts[-1])
+            texts += [] if is_vector else table.strings(band.texts[-1])
         return table.lists(chosen[0]) if is_vector else texts  # type: ignore[attr-defined]
     spool, sums = Spool(table.path), np.zeros(len(chosen))
     for band in table.bands(described.texts + unseen, chosen):
         table.refuse(np.isnan(band.values), band, chosen, "the value is missing; fill it in, or --drop the column")
         described.add(band)
         for j, column in zip(unseen, band.texts[len(described.texts) :]):
-            if any(map(is_number, strings(column))):
+            if any(map(is_number(column))):
                 raise InputError(f"the column {table.names[j]!r} of {table.path} lacks its first values; --drop it")
         spool.append(band.values)
         sums += band.values.sum(axis=0)
-    last = [strings(column[-1:])[0] for column in band.texts]
+    last = [table.strings(column[-1:])[0] for column in band.texts]
     is_sum = spool.count > 2 and np.allclose(2 * band.values[-1], sums, 1e-3, 0)
     if is_sum and any(re.fullmatch(r"(grand )?totals?:?|sum", text, re.IGNORECASE) for text in last):
         raise table.fault(band.lines[-1], "it holds the totals of the rows above, and is no object; delete it")

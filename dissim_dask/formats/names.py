@@ -16,7 +16,7 @@ PAIR = re.compile(
     r"row|col(umn)?|from|to|i|j|source|target|query|ref(erence)?|(id|var|item|sample|seq|object|name)[12ab]"
 )
 MISSING = frozenset(["", "NA", "N/A", "n/a", "NaN", "nan", "#N/A", "NULL", "null", "?", "-", "–", "—"])
-_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_FORMULA = re.compile(r"'*([=+\-@\t\r]|#[# ]|#$)")
 
 
 def means(name: str, meaning: re.Pattern[str]) -> bool:
@@ -54,7 +54,7 @@ def naturally(name: str) -> list[tuple[str, int]]:
 
 
 def escaped(text: str) -> str:
-    """Text that a spreadsheet would run as a formula gets an apostrophe, which ``unescaped`` takes off again.
+    """Text that a spreadsheet would run as a formula, or that reads as a comment, gets an apostrophe.
 
     >>> escaped("=A1"), escaped("-1"), unescaped(escaped("'=A1"))
     ("'=A1", '-1', "'=A1")

@@ -1,5 +1,6 @@
 """Matrices in long form: two ids and a value in each row, as mothur, Mash and R's melt write them."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -8,49 +9,47 @@ import pyarrow as pa
 from dissim_dask.errors import InputError
 from dissim_dask.formats import names
 from dissim_dask.formats.absent import absent_pair, complete
-from dissim_dask.formats.cells import strings
 from dissim_dask.formats.columns import named
 from dissim_dask.formats.disk import Spool, allocate, row_bands
 from dissim_dask.formats.options import Entries
 from dissim_dask.formats.plausible import not_a_matrix
-from dissim_dask.formats.tables import Table
+from dissim_dask.formats.tables import HEAD_ROWS, Table
 from dissim_dask.types import Array
 
 
 def pair_columns(table: Table, surely: bool = False) -> list[int] | None:
     """The columns of the two ids and of the value, if the table is in long form.
 
-    Columns of whole numbers could be features, so with ``surely`` they don't count as ids unless they are named so.
+    Columns of numbers could be features, so with ``surely`` they don't count as ids unless they are named so.
     """
-    columns, options = table.columns, table.options
-    forced, ends = options.format == "long", named(table, names.PAIR, columns[:12])
-    value = table.find(options.key) if options.key and not surely else None
+    columns, forced = table.columns, table.options.format == "long"
+    ends = named(table, names.PAIR, columns[:12])
+    if len(columns) == 4 and len(ends) == 2 and not table.names[columns[0]]:  # The row numbers of R or pandas.
+        columns = columns[1:]
+    value = None if surely else table.find(table.options.key)
+    if forced and len(columns) < 3:
+        raise InputError(f"the long form has two ids and a value in each row; {table.path} has {len(columns)} cells")
     if len(columns) < 3 or (len(columns) > 3 and not forced and value is None):
-        if forced:
-            raise InputError(
-                f"the long form has two ids and a value in each row; {table.path} has {len(columns)} cells"
-            )
         return None
     texts = [j for j in columns if not table.numeric[j]]
     ids = ends if len(ends) == 2 else texts if len(texts) == 2 else [j for j in columns if j != value][:2]
     rest = [j for j in columns if j not in ids]
     chosen = [*ids, (named(table, names.MATRIX, rest) or rest)[0] if value is None else value]
-    if forced or len(ends) == 2:
+    first, second, third = (table.head[j] for j in chosen)
+    if forced:
         return chosen
-    first, second = (table.head[j] for j in ids)
-    if len(set(zip(first, second))) < len(first) - 1 or not table.numeric[chosen[2]]:
+    if not table.numeric[chosen[2]] or (table.has_header and set(first) <= set(table.names[columns[1] :])):
         return None
-    if len(texts) == 2:
-        return chosen if set(first) & set(second) or not surely else None
-    if surely or (set(first) <= set(table.names[columns[1] :]) and table.has_header):
-        return None
-    counted = all(cell.isdecimal() or not table.numeric[j] for j in ids for cell in table.head[j])
-    is_square = len(first) == 3 and first[0] == second[1] == table.head[chosen[2]][2]
-    return (
-        chosen
-        if (counted or len(first) > 3) and len(first) > 2 and set(first) & set(second) and not is_square
-        else None
-    )
+    # The first rows of a large matrix may all belong to its first object.
+    overlap = bool(set(first) & set(second)) or (len(set(first)) == 1 and len(set(second)) > HEAD_ROWS // 2)
+    if len(ends) == 2 or len(texts) >= 2:
+        return chosen if overlap or not surely else None
+    # A matrix of three objects has three columns too.
+    is_square = len(first) in (3, 4) and first[-3] == second[-2] == third[-1]
+    distinct = len(set(zip(first, second))) == len(first) > 2
+    counted = len(first) > 3 or all(cell.isdecimal() for cell in first + second)
+    is_value = any(map(re.compile(r"-?0?[.,]\d+|-\d.*").fullmatch, first + second))
+    return chosen if overlap and distinct and counted and not (surely or is_square or is_value) else None
 
 
 def read_pairs(table: Table, columns: list[int]) -> Entries:
@@ -59,10 +58,10 @@ def read_pairs(table: Table, columns: list[int]) -> Entries:
     for band in table.bands(columns[:2], columns[2:]):
         size, dtype = len(band.lines), band.values.dtype
         if swapped is None:
-            swapped = _runs_down(*(strings(column[:2]) for column in band.texts))
+            swapped = _runs_down(*(table.strings(column[:2]) for column in band.texts))
         both = pa.concat_arrays(band.texts[:: -1 if swapped else 1]).take(np.arange(2 * size).reshape(2, -1).T.ravel())
         coded = both.fill_null("").dictionary_encode()
-        codes, distinct = coded.indices.to_numpy(), strings(coded.dictionary)
+        codes, distinct = coded.indices.to_numpy(), table.strings(coded.dictionary)
         if "" in distinct:
             raise table.fault(band.lines[(codes == distinct.index("")).argmax() // 2], "an id is empty")
         places = np.array([positions.setdefault(name, len(positions)) for name in distinct])[codes].reshape(-1, 2)
@@ -71,8 +70,14 @@ def read_pairs(table: Table, columns: list[int]) -> Entries:
     used = np.zeros((2, len(ids)), np.int64)
     for part in row_bands(pairs):
         used += [np.bincount(pairs[part][:, side].astype(np.intp), minlength=len(ids)) for side in (0, 1)]
-    rectangular = table.options.format == "rectangular" and not used.all(axis=0).any()
-    if len(ids) > 2 and not used.all(axis=0).any() and not rectangular and table.options.format != "long":
+    is_grid = not used.all() and len(pairs) == (used > 0).sum(axis=1).prod()
+    rectangular = table.options.format == "rectangular" and (is_grid or not used.all(axis=0).any())
+    if (
+        (used > 0).sum(axis=1).min() > 1
+        and not used.all(axis=0).any()
+        and not rectangular
+        and table.options.format != "long"
+    ):
         unless = "add --format rectangular if it compares two sets of objects, or --format long if one"
         raise not_a_matrix(table.path, "no id is in both of its columns of text", unless)
     sides = used > 0 if rectangular else np.ones_like(used, bool)

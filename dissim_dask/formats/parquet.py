@@ -38,6 +38,9 @@ class ParquetTable(Table):
     def numeric(self) -> list[bool]:
         return [_is_real(field.type) for field in self._fields]
 
+    def strings(self, column: Any) -> list[str]:
+        return column.fill_null("").to_pylist()
+
     def bands(self, texts: list[int], numbers: list[int], ragged: bool = False) -> Iterator[Band]:
         if wrong := [j for j in numbers if not self.numeric[j]]:
             raise InputError(f"the column {self.names[wrong[0]]!r} of {self.path} doesn't hold numbers")

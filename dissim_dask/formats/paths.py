@@ -87,14 +87,18 @@ def file_type(path: Path, options: Options) -> str:
 
 
 def text_type(path: Path, options: Options) -> str:
-    """A table, unless the file starts as FASTA or UNIPEN does, or its lines don't end in numbers."""
-    lines = [line.strip()[:400] for _, line in first_lines(path, options.encoding) if line[0] not in "#;"]
+    """A table, unless the file starts as FASTA or UNIPEN does, or its lines hold neither numbers nor tabs."""
+    lines = [line.strip()[:400] for _, line in first_lines(path, options.encoding) if line[0] not in "#;`"]
+    lines = [line for line in lines if line.strip(",;|")]
     if suffix_of(path) in (".csv", ".tsv", ".tab") or not lines:
         return "text"
-    if lines[0][0] == ">" or suffix_of(path) in (".fa", ".fasta", ".fna", ".faa"):
+    if any(line[0] == ">" for line in lines[:3]) or suffix_of(path) in (".fa", ".fasta", ".fna", ".faa"):
         return "fasta"
-    if re.match(r"\.[A-Z_]{2,}(\s|$)", lines[0]):
+    if any(re.match(r"\.[A-Z_]{2,}(\s|$)", line) for line in lines[:3]):
         return "unipen"
-    number = re.compile(r'(^|[\s,;|])"?[-+]?\.?\d[\d.]*([eE][-+]?\d+)?"?\s*([\t,;|]|$)')
-    tabular = options.separator or options.key or 2 * sum(bool(number.search(line)) for line in lines) >= len(lines)
+    if all(map(str.isdecimal, lines)) and any(re.match(r"0\d|\d{17}", line) for line in lines):
+        return "lines"  # Chain codes.
+    cell = re.compile(r'\t|(^|[\s,;|])"?[-+]?\.?\d[\d.]*([eE][-+]?\d+)?"?\s*([,;|]|$)')
+    late = lines[len(lines) // 2 :]
+    tabular = options.separator or options.key or 2 * sum(bool(cell.search(line)) for line in late) >= len(late)
     return "text" if tabular else "lines"

@@ -2,6 +2,7 @@
 
 import re
 import zipfile
+from functools import partial
 from pathlib import Path
 
 from dissim_dask.errors import InputError
@@ -23,11 +24,12 @@ def read_sheet(path: Path, options: Options) -> Rows:
             _check_size(path)
         stream.seek(0)
         book = CalamineWorkbook.from_filelike(stream)
+    load = partial(book.get_sheet_by_name, load_merged_cells=False)
     if options.sheet is not None:
-        sheet = book.get_sheet_by_index(names.find(options.sheet, book.sheet_names, "sheet", path))
+        sheet = load(book.sheet_names[names.find(options.sheet, book.sheet_names, "sheet", path)])
     else:
         visible = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
-        sheets = [each for each in map(book.get_sheet_by_name, visible) if each.height]
+        sheets = [each for each in map(load, visible) if each.height]
         tables = [each for each in sheets if each.height > 1 and each.width > 1] or sheets
         if not tables:
             raise InputError(f"{path} is empty")

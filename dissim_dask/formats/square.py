@@ -60,7 +60,7 @@ def _roles(table: Table) -> tuple[Described, list[int]]:
     label, ids = table.find(options.label_column), table.find(options.id_column)
     texts = [j for j in columns if not table.numeric[j] and not names.MISSING.issuperset(table.head[j])]
     if label is None:
-        label = next(iter(named(table, names.LABEL, texts[1:])), None)
+        label = next(iter(named(table, names.LABEL, [j for j in texts if j != columns[0]])), None)
     columns, texts = [j for j in columns if j != label], [j for j in texts if j != label]
     if ids is None and columns:
         first = columns[0]

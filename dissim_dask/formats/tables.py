@@ -1,5 +1,6 @@
 """Tables of any kind behind one interface: names, a few first rows, and bands of text and numbers."""
 
+import re
 from collections.abc import Iterator
 from functools import cached_property, partial
 from pathlib import Path
@@ -44,6 +45,10 @@ class Table:
     def bands(self, texts: list[int], numbers: list[int], ragged: bool = False) -> Iterator[Band]:
         """All rows of some columns. With ``ragged``, rows may stop short, as those of a triangle do."""
         raise NotImplementedError
+
+    def strings(self, column: Any) -> list[str]:
+        """The ids, labels or texts in a column of a band."""
+        return cells.strings(column)
 
     @cached_property
     def numeric(self) -> list[bool]:
@@ -120,6 +125,9 @@ class CellTable(Table):
             comment = text.split(text.comments.get(lines[start] - 1, ""))
             worded = text.separator != " " or any(names.means(name, names.LABEL) for name in comment)
             header = comment if len(comment) == top.width > 1 and worded else None
+        under_name = header is None and start > 0 and lines[start] == lines[start - 1] + 1 and not options.separator
+        if under_name and self.separator == "," and all(re.fullmatch(r"-?\d+,\d+", ",".join(r)) for r in rows[start:]):
+            raise self.fault(lines[start], "the comma could be a decimal mark; add --separator , or --separator tab")
         self.has_header, self.first_line = header is not None, lines[start]
         self.names = cells.strings(pa.array(header)) if header else [str(j + 1) for j in range(top.width)]
         self.head = columns_of(rows[start:], len(self.names))

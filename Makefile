@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-cluster lint bench clean
+.PHONY: demo test test-docs test-cluster lint bench clean
 
 demo: .venv/.installed
 	$(BIN)/dissim demo out/demo
@@ -14,6 +14,9 @@ lint: .venv/.installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+test-docs: .venv/.installed
+	$(BIN)/pytest -q -n 2 -m slow
 
 test-cluster: .venv/.installed
 	tests/cluster/run

@@ -36,7 +36,7 @@ def rows(family, matrices):
 
 
 if __name__ == "__main__":
-    rng = np.random.default_rng(2027)
+    rng = np.random.default_rng(1)
     print("| Data | Criterion | Given a number | Median error | Worst error | In the interval |\n" + "|---" * 6 + "|")
     rows("NIST", nist())
     rows("Gaussian", gaussian())

@@ -63,8 +63,8 @@ def scratch():
     return tempfile.TemporaryDirectory(prefix="dissim-bench-")
 
 
-def run(*args, cwd=None):
-    """Seconds, peak resident bytes summed over its processes, and standard output of a Python process."""
+def run(*args, cwd=None, log=False):
+    """Seconds, peak resident bytes summed over its processes, and output of a Python process; with ``log``, both streams."""
     import psutil
 
     with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
@@ -81,7 +81,7 @@ def run(*args, cwd=None):
         out.seek(0), err.seek(0)
         if process.returncode:
             raise RuntimeError(err.read())
-        return seconds, peak, out.read()
+        return seconds, peak, out.read() + (err.read() if log else "")
 
 
 def dissim_command(*args, cwd=None):

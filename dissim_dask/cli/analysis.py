@@ -161,7 +161,7 @@ def project(
     from dissim_dask.formats.output import check_table
 
     check_table(table_file, overwrite)
-    E, D = dissim.open_embedding(embedding), data.open()
+    E, D = dissim.open_embedding(embedding), data.open(rectangular=True)
     _write_coordinates(E.transform(D), D.ids, D.labels, table_file, overwrite)
     return Output({"objects": len(D), "file": table_file}, f"{len(D):,} objects placed in {table_file}")
 

@@ -22,10 +22,14 @@ DOUBLINGS = 4
 """How far ahead a forecast looks."""
 TRUSTED = 0.25
 """The largest relative error that a backtest may show."""
+WIDEST = 2.5
+"""The largest ratio between the ends of an interval."""
 SMALLEST_FIT = 20
 """A backtest starts from a sample of at least this size."""
 DRAWS = 400
 FASTEST_FADE = 0.4
+DRIFT = {"mean_relative_rank": 0.15, "pca": 0.06}
+"""The least relative error to allow for each doubling, as backtests show it; 0.03 for the other criteria."""
 _SHIFTS = {"mean_relative_rank": 1.0, "correlation": 0.02}
 """Added before the logarithm is taken, for criteria that start at zero."""
 
@@ -59,7 +63,7 @@ def forecast(curves: Any) -> Forecast:
     """How many more objects are needed: the criteria at 2, 4, 8 and 16 times the largest sample, with intervals.
 
     It takes ``sampling_curves``' result, or a matrix. A criterion gets a number at r times n only if the same method,
-    given the curve up to n / r, predicts its value at n to within 25%.
+    given the curve up to n / r, predicts its value at n to within 25%, and if its interval spans a factor of 2.5 at most.
     """
     import xarray
 
@@ -68,8 +72,12 @@ def forecast(curves: Any) -> Forecast:
     sizes = now.objects * 2 ** np.arange(DOUBLINGS + 1)
     variables, paths = {}, {}
     for name in (name for name in CRITERIA if name in curves):
-        paths[name], misses = _paths(name, Trend.of(curves, name), now.objects, rng)
-        low, middle, high = np.quantile(paths[name], [0.025, 0.5, 0.975], axis=0) / scale(name, sizes)
+        drawn, misses = _paths(name, Trend.of(curves, name), now.objects, rng)
+        worst, bounds = np.maximum.accumulate(misses), np.quantile(drawn, [0.025, 0.5, 0.975], axis=0)
+        bounds[:, ~((worst <= TRUSTED) & (bounds[2] - bounds[0] <= np.log(WIDEST)))] = np.nan
+        low, middle, high = _backward(name, bounds) / scale(name, sizes)
+        # The verdict asks only on which side of a limit a curve lies, which rougher paths can still tell.
+        paths[name] = np.where(worst <= 1, _backward(name, drawn), np.nan)
         if name in (*SHARES, "correlation"):
             low, middle, high = np.minimum([low, middle, high], 1)
         for suffix, values in {"": middle, "_low": low, "_high": high, "_backtest": misses}.items():
@@ -81,7 +89,7 @@ def forecast(curves: Any) -> Forecast:
 
 
 def _paths(name: str, trend: Trend, n: int, rng: np.random.Generator) -> tuple[Array, Array]:
-    """Likely continuations as (draw, doubling), and the backtest's error for each doubling."""
+    """Likely continuations as (draw, doubling) on the logarithmic scale, and the backtest's error for each doubling."""
     misses = np.full(DOUBLINGS + 1, np.nan)
     if n not in trend.sizes or not _can_fit(trend, n):
         return np.full((DRAWS, DOUBLINGS + 1), np.nan), misses
@@ -96,10 +104,8 @@ def _paths(name: str, trend: Trend, n: int, rng: np.random.Generator) -> tuple[A
     scatter = (_forward(name, trend.means + spreads) - _forward(name, trend.means))[-2:].max()
     known = _last_three(trend, _forward(name, trend.means), n) + rng.normal(0, _last_three(trend, noise, n), (DRAWS, 3))
     paths = _continued(known, rng.lognormal(0, 0.9, DRAWS))
-    worst = np.maximum.accumulate(misses)
-    paths += rng.normal(0, scatter, (DRAWS, 1)) + rng.normal(size=(DRAWS, 1)) * np.nan_to_num(worst)
-    paths[:, ~(np.expm1(worst) <= TRUSTED)] = np.nan
-    return _backward(name, paths), np.expm1(misses)
+    drift = np.fmax(np.maximum.accumulate(misses), DRIFT.get(name, 0.03) * np.arange(DOUBLINGS + 1))
+    return paths + rng.normal(0, scatter, (DRAWS, 1)) + rng.normal(size=(DRAWS, 1)) * drift, np.expm1(misses)
 
 
 def _can_fit(trend: Trend, n: float) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 
 from dissim_dask.errors import InputError
 from dissim_dask.formats.options import Options
+from dissim_dask.types import Array
 
 _SIDE = 512
 
@@ -22,12 +23,14 @@ def complete(values: Any, ids: Any, path: Path, options: Options, places: list[s
     """Replace the NaNs of a square array in place, a tile at a time, and say whether the diagonal had any.
 
     An entry takes its mirror's value, unless other pairs differ by direction: the matrix is then asymmetric, and the
-    entry is absent. ``places`` says where each row is in the file.
+    entry is absent. ``places`` says where each row is in a file laid out by rows, in which a gap is a mistake unless
+    a whole triangle is left out.
     """
     n = len(values)
     bands = [slice(start, min(start + _SIDE, n)) for start in range(0, n, _SIDE)]
     tiles = [(rows, columns) for rows in bands for columns in bands if rows.start <= columns.start]
-    asymmetric = any((np.abs(values[r, c] - values[c, r].T) > 1e-6 * np.abs(values[r, c])).any() for r, c in tiles)
+    any_twice = places is not None and options.fill is None
+    asymmetric = any(_both_ways(values[r, c], values[c, r].T, r == c, any_twice) for r, c in tiles)
     hollow = False
     for pair in tiles:
         both = [values[pair], values[pair[::-1]]]
@@ -44,3 +47,10 @@ def complete(values: Any, ids: Any, path: Path, options: Options, places: list[s
                 tile[absent] = options.fill
             values[rows, columns] = tile
     return hollow
+
+
+def _both_ways(there: Array, back: Array, diagonal: bool, even_if_equal: bool) -> bool:
+    """Whether some pair has a different value in each direction, or any."""
+    gaps = np.abs(there - back)
+    twice = ~np.isnan(gaps) if even_if_equal else gaps > 1e-6 * np.abs(there)
+    return bool((np.triu(twice, 1) if diagonal else twice).any())

@@ -83,7 +83,7 @@ def _read(table: Table, described: Described, chosen: list[int], unseen: list[in
         table.refuse(np.isnan(band.values), band, chosen, "the value is missing; fill it in, or --drop the column")
         described.add(band)
         for j, column in zip(unseen, band.texts[len(described.texts) :]):
-            if any(map(is_number(column))):
+            if any(map(is_number, table.strings(column))):
                 raise InputError(f"the column {table.names[j]!r} of {table.path} lacks its first values; --drop it")
         spool.append(band.values)
         sums += band.values.sum(axis=0)

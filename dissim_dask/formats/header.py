@@ -79,18 +79,23 @@ class Top:
         row = self.rows[i]
         if extent(row) != self.width - 1 or not row[0] or row[0].endswith(":"):
             return False
-        first = [row[0] for row in self.late]
-        plausible = not self.numeric[0] or all(map(str.isdecimal, first))
-        return self._mirrors(i) or (plausible and not names.means(row[0], names.ID))
+        if self._mirrors(i):
+            return True
+        is_last = self.numeric[0] and len(row) >= self.width  # The last column has an empty name.
+        return self._starts_with_ids() and not is_last and not names.means(row[0], names.ID)
+
+    def _starts_with_ids(self) -> bool:
+        return not self.numeric[0] or all(row[0].isdecimal() for row in self.late)
 
     def _is_header(self, i: int) -> bool:
         row, below = self.rows[i], self.rows[i + 1 :]
-        if self._mirrors(i) or (not row[0] and self.width > 1 and all(other[0] for other in below[-3:])):
+        has_corner = not row[0] and all(other[0] for other in below[-3:]) and self._starts_with_ids()
+        if self._mirrors(i) or has_corner:
             return extent(row) > 1
         for j, cell in enumerate(row):
             if is_word(cell) and self._is_name(cell) and not any(other[j : j + 1] == [cell] for other in below):
                 return True
-        if extent(row) < self.width:
+        if len(row) < self.width or self._lacks_corner(i):
             worded = 2 * sum(map(is_word, row)) > extent(row) or (is_number(row[0]) and not self.numeric[0])
             return extent(row) > 1 and worded and self._lacks_corner(i)
         if not below:
@@ -99,6 +104,8 @@ class Top:
             return (
                 i == 0 and [cell for cell, n in Counter(other[0] for other in self.rows).items() if n == 1] == row[:1]
             )
+        if extent(row) == 1 < self.width:
+            return False
         over = [cell for cell, numeric in zip(row, self.numeric) if numeric and cell]
         return 2 * sum(map(is_word, over)) > len(over)
 

@@ -14,7 +14,7 @@ from dissim_dask.formats.labels import joined, split_labels
 from dissim_dask.formats.options import CONTAINERS, TABLES, Entries, Options
 from dissim_dask.formats.paths import expand, file_type, is_store, text_type
 from dissim_dask.formats.plausible import AS_FEATURES, check_matrix
-from dissim_dask.formats.sources import Converted, DiskSource
+from dissim_dask.formats.sources import Converted, DiskSource, Mirrored
 from dissim_dask.formats.streams import reading
 from dissim_dask.matrix.arrays import ArraySource, CondensedSource
 from dissim_dask.matrix.axis import Axis
@@ -49,7 +49,8 @@ def open_matrix(path: Location, labels: Any = None, **options: Any) -> Matrix:
     else:
         entries = _entries(path, settings)
         source, hollow, own = _source(entries, path), entries.hollow, entries.labels
-    D = Matrix(Converted(source, settings.similarity, hollow) if settings.similarity else source)
+    view = Mirrored(source) if settings.format == "triangle" else source
+    D = Matrix(Converted(view, settings.similarity, hollow) if settings.similarity else view)
     given = own if outside is None else outside
     if given is None:
         return D
@@ -75,7 +76,7 @@ def _entries(location: Location, options: Options) -> Entries:
         from dissim_dask.formats.phylip import phylip_start, read_phylip
         from dissim_dask.formats.square import table_entries
 
-        may_be_phylip = kind == "text" and options.format in (None, "square", "rectangular", "text")
+        may_be_phylip = kind == "text" and options.format not in ("long", "condensed")
         if options.format == "phylip" or (may_be_phylip and phylip_start(path, options)):
             return read_phylip(path, options)
         return table_entries(path, kind, options)

@@ -11,7 +11,7 @@ from dissim_dask.types import Objects
 CONTAINERS = ("npy", "npz", "hdf5", "mat", "zarr", "idx")
 TABLES = ("text", "xlsx", "parquet")
 FILE_TYPES = (*CONTAINERS, *TABLES, "images", "fasta", "lines", "unipen")
-LAYOUTS = ("features", "square", "rectangular", "condensed", "phylip", "long")
+LAYOUTS = ("features", "square", "rectangular", "triangle", "condensed", "phylip", "long")
 SIMILARITIES = ("one-minus", "max-minus", "neg-log", "gram")
 
 

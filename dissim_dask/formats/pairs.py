@@ -24,8 +24,8 @@ def pair_columns(table: Table, surely: bool = False) -> list[int] | None:
     """
     columns, forced = table.columns, table.options.format == "long"
     ends = named(table, names.PAIR, columns[:12])
-    if len(columns) == 4 and len(ends) == 2 and not table.names[columns[0]]:  # The row numbers of R or pandas.
-        columns = columns[1:]
+    if len(ends) == 2 and not forced:  # Remarks, and the row numbers of R or pandas, are no rivals to the values.
+        columns = [j for j in columns if j in ends or (table.numeric[j] and table.names[j])]
     value = None if surely else table.find(table.options.key)
     if forced and len(columns) < 3:
         raise InputError(f"the long form has two ids and a value in each row; {table.path} has {len(columns)} cells")

@@ -16,6 +16,7 @@ from dissim_dask.formats.absent import complete
 from dissim_dask.formats.delimited import split_cells, split_lines
 from dissim_dask.formats.disk import Spool
 from dissim_dask.formats.options import Entries, Options
+from dissim_dask.formats.plausible import check_matrix
 from dissim_dask.formats.streams import first_lines, is_compressed, open_text, read_block
 from dissim_dask.types import Array
 
@@ -125,6 +126,7 @@ def _read(path: Path, options: Options, start: tuple[int, int], name: str | None
         raise _Misfit(path, line, f"the file ends after {len(ids)} of the {n} rows that it starts with")
     matrix: Any = spool.array()
     hollow = has_gaps and complete(matrix, list(ids), path, options, [f", line {line}" for line in ids.values()])
+    check_matrix(matrix, path, options, True)
     return Entries(matrix, list(ids), hollow=hollow)
 
 

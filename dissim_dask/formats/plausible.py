@@ -60,7 +60,15 @@ def check_matrix(values: Any, path: Path, options: Options, named_as_matrix: boo
         unless = "add --format rectangular if its rows and columns are different objects"
         raise not_a_matrix(path, f"its shape is {values.shape}", unless)
     corner = _corner(values)
-    if options.format == "square" or options.similarity or _is_hollow(corner):
+    if options.format in ("square", "triangle"):
+        return
+    fewer, more = sorted(np.count_nonzero(np.triu(side, 1)) for side in (corner, corner.T))
+    if not fewer and len(corner) > 2 and more > corner.size / 4:
+        raise InputError(
+            f"{path} has only zeros on one side of its diagonal; add --format triangle to mirror the other side, "
+            "or --format square if the zeros are real"
+        )
+    if options.similarity or _is_hollow(corner):
         return
     nearest, farthest = ((corner.diagonal() == bound(corner, axis=1)).mean() for bound in (np.min, np.max))
     if farthest > max(0.5, nearest):

@@ -32,6 +32,22 @@ class DiskSource(ArraySource):
         return np.concatenate([take(self.values, rows[part])[:, columns] for part in parts])
 
 
+class Mirrored(View):
+    """A matrix of which one triangle holds zeros in place of the other's values."""
+
+    @property
+    def symmetric(self) -> bool:
+        return self.same_objects
+
+    def step(self) -> str:
+        return "mirrored"
+
+    def block(self, rows: Index, columns: Index) -> Array:
+        there, back = self.parent.block(rows, columns), self.parent.block(columns, rows).T
+        self.refuse((there != 0) & (back != 0) & (there != back), rows, columns, "differs from the way back")
+        return np.where(there == 0, back, there)
+
+
 class Converted(View):
     """Dissimilarities from similarities. ``hollow`` says that the file has no diagonal."""
 

@@ -20,7 +20,7 @@ _RECTANGULAR = "add --format rectangular if its rows and columns are different o
 
 def table_entries(path: Path, kind: str, options: Options) -> Entries:
     table = open_table(path, kind, options)
-    if options.format not in ("square", "condensed") and (columns := pair_columns(table)):
+    if options.format not in ("square", "triangle", "condensed") and (columns := pair_columns(table)):
         return read_pairs(table, columns)
     described, columns = _roles(table)
     values, lines, has_gaps = _read(table, described, columns)
@@ -70,6 +70,9 @@ def _roles(table: Table) -> tuple[Described, list[int]]:
         elif texts == columns[-1:]:
             ids = columns[-1]
     described, columns = Described(table, ids, label), [j for j in columns if j != ids]
+    if ids is not None and table.has_header and set(table.head[ids]) <= set(table.names):
+        remarks = {j for j in texts if table.names[j] not in table.head[ids]}
+        columns, texts = ([j for j in each if j not in remarks] for each in (columns, texts))
     # One stray word is better refused with its line, as it is when the values are read.
     worded = [j for j in texts if j != ids and sum(cell not in names.MISSING for cell in table.head[j]) > 1]
     if not columns or (worded and not (ids is not None and table.names[worded[0]] in table.head[ids])):

@@ -38,6 +38,8 @@ SAME = {
     "empty first column": "," + CLEAN.replace("\n", "\n,"),
     "header in capitals": ",A,B,C,D\n" + BODY,
     "columns in another order": ",d,c,b,a\na,4,2,1.5,0\nb,5,3,0,1.5\nc,6.25,0,3,2\nd,0,6.25,5,4\n",
+    "ids last": "d,c,b,a,\n4,2,1.5,0,a\n5,3,0,1.5,b\n6.25,0,3,2,c\n0,6.25,5,4,d\n",
+    "remarks": CLEAN.replace("\n", ",seen\n"),
     "lower triangle": ",a,b,c,d\na,0,,,\nb,1.5,0,,\nc,2,3,0,\nd,4,5,6.25,0\n",
     "lower triangle cut short": ",a,b,c,d\na\nb,1.5\nc,2,3\nd,4,5,6.25\n",
     "upper triangle": ",a,b,c,d\na,-,1.5,2,4\nb,,-,3,5\nc,,,-,6.25\nd,,,,-\n",
@@ -138,7 +140,8 @@ def test_a_value_column_is_chosen_among_several(saved):
         (CLEAN.replace("0,3,5", "0,about 3,5"), "line 3, column 'c': 'about 3' is not a number"),
         (CLEAN.replace("0,3,5", "0,inf,5"), "line 3, column 'c': the value is infinite"),
         (CLEAN.replace("6.25", "NA"), "line 4: there is no value for the pair 'c', 'd'"),
-        (CLEAN.replace("a,0,1.5,2", "a,0,9,"), "line 2: there is no value for the pair 'a', 'c'"),
+        (CLEAN.replace("a,0,1.5,2", "a,0,1.5,"), "line 2: there is no value for the pair 'a', 'c'"),
+        (LONG + "b a 9\n", "no value for the pair 'c', 'a'"),
         (CLEAN.replace("\nc,", '\n"c,'), "line 4: a quote"),
         (";a;b\na;0;1,234\nb;1,234;0\n", "1,234.*--decimal"),
         ("4\na\nb 1\nc 2\nd 4 5 6\n", "line 4: the row of 'c' doesn't have the 2 values"),
@@ -166,6 +169,14 @@ def test_a_value_column_is_chosen_among_several(saved):
 def test_refusals_name_the_cause(saved, text, message):
     with pytest.raises(InputError, match=message):
         open_matrix(saved(text, "m.txt"))
+
+
+def test_a_triangle_over_zeros_is_mirrored_on_request(saved):
+    path = saved("0,0,0\n1,0,0\n2,3,0\n")
+    with pytest.raises(InputError, match="--format triangle"):
+        open_matrix(path)
+    assert_array_equal(open_matrix(path, format="triangle"), [[0, 1, 2], [1, 0, 3], [2, 3, 0]])
+    assert open_matrix(path, format="square")[0, 1] == 0
 
 
 def test_options_settle_what_is_ambiguous(saved):

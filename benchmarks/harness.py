@@ -64,7 +64,7 @@ def scratch():
 
 
 def run(*args, cwd=None, log=False):
-    """Seconds, peak resident bytes summed over its processes, and output of a Python process; with ``log``, both streams."""
+    """Seconds, peak resident bytes of all its processes, and output of a Python process; both streams if ``log``."""
     import psutil
 
     with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:

@@ -22,7 +22,7 @@ DOUBLINGS = 4
 """How far ahead a forecast looks."""
 TRUSTED = 0.25
 """The largest relative error that a backtest may show."""
-WIDEST = 2.5
+WIDEST = 4.0
 """The largest ratio between the ends of an interval."""
 SMALLEST_FIT = 20
 """A backtest starts from a sample of at least this size."""
@@ -63,7 +63,7 @@ def forecast(curves: Any) -> Forecast:
     """How many more objects are needed: the criteria at 2, 4, 8 and 16 times the largest sample, with intervals.
 
     It takes ``sampling_curves``' result, or a matrix. A criterion gets a number at r times n only if the same method,
-    given the curve up to n / r, predicts its value at n to within 25%, and if its interval spans a factor of 2.5 at most.
+    given the curve up to n / r, predicts its value at n to within 25%, and if its interval is within a factor of 4.
     """
     import xarray
 
@@ -74,6 +74,7 @@ def forecast(curves: Any) -> Forecast:
     for name in (name for name in CRITERIA if name in curves):
         drawn, misses = _paths(name, Trend.of(curves, name), now.objects, rng)
         worst, bounds = np.maximum.accumulate(misses), np.quantile(drawn, [0.025, 0.5, 0.975], axis=0)
+        bounds[1] = drawn[0]
         bounds[:, ~((worst <= TRUSTED) & (bounds[2] - bounds[0] <= np.log(WIDEST)))] = np.nan
         low, middle, high = _backward(name, bounds) / scale(name, sizes)
         # The verdict asks only on which side of a limit a curve lies, which rougher paths can still tell.
@@ -89,7 +90,7 @@ def forecast(curves: Any) -> Forecast:
 
 
 def _paths(name: str, trend: Trend, n: int, rng: np.random.Generator) -> tuple[Array, Array]:
-    """Likely continuations as (draw, doubling) on the logarithmic scale, and the backtest's error for each doubling."""
+    """Continuations as (draw, doubling) on the logarithmic scale, likeliest first, and the backtests' errors."""
     misses = np.full(DOUBLINGS + 1, np.nan)
     if n not in trend.sizes or not _can_fit(trend, n):
         return np.full((DRAWS, DOUBLINGS + 1), np.nan), misses
@@ -102,10 +103,11 @@ def _paths(name: str, trend: Trend, n: int, rng: np.random.Generator) -> tuple[A
     spreads = np.nan_to_num(trend.spreads)
     noise = _forward(name, trend.means + trend.errors) - _forward(name, trend.means)
     scatter = (_forward(name, trend.means + spreads) - _forward(name, trend.means))[-2:].max()
-    known = _last_three(trend, _forward(name, trend.means), n) + rng.normal(0, _last_three(trend, noise, n), (DRAWS, 3))
-    paths = _continued(known, rng.lognormal(0, 0.9, DRAWS))
+    chance = np.vstack([np.zeros(6), rng.normal(size=(DRAWS - 1, 6))])
+    known = _last_three(trend, _forward(name, trend.means), n) + chance[:, :3] * _last_three(trend, noise, n)
+    paths = _continued(known, np.exp(0.9 * chance[:, 3]))
     drift = np.fmax(np.maximum.accumulate(misses), DRIFT.get(name, 0.03) * np.arange(DOUBLINGS + 1))
-    return paths + rng.normal(0, scatter, (DRAWS, 1)) + rng.normal(size=(DRAWS, 1)) * drift, np.expm1(misses)
+    return paths + chance[:, [4]] * scatter + chance[:, [5]] * drift, np.expm1(misses)
 
 
 def _can_fit(trend: Trend, n: float) -> bool:
@@ -151,7 +153,7 @@ def _turn(paths: dict[str, Array], sizes: Array) -> tuple[int | None, tuple[int,
         int(sizes[k]) if k <= reach else None for k in np.quantile(turns, [0.05, 0.5, 0.95], method="nearest")
     )
     if low is None or middle is None:
-        return None, None, f"no sufficient size is in sight, up to the {sizes[reach]:,} objects that can be forecast"
+        return None, None, "no sufficient size is in sight: the curves are not flattening fast enough to tell"
     # The verdict is only tried at doublings, so it may turn anywhere after the one before.
     span = f"{low // 2:,} to {high:,}" if high else f"{low // 2:,} to beyond {sizes[reach]:,}"
     return middle, (low // 2, high), f"the verdict would turn at about {middle:,} objects ({span})"

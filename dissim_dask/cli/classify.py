@@ -1,6 +1,6 @@
 """The command that evaluates, saves and applies classifiers."""
 
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -8,7 +8,7 @@ import typer
 
 import dissim_dask as dissim
 from dissim_dask.cli.command import Output, Overwrite, Seed, command, parse_settings, table
-from dissim_dask.cli.inputs import MatrixInput, ObjectsInput
+from dissim_dask.cli.inputs import MatrixInput, ObjectsInput, Reading
 from dissim_dask.errors import InputError, check_choice
 
 if TYPE_CHECKING:
@@ -126,50 +126,75 @@ def check_plots(overwrite: bool, *paths: str | None) -> None:
         check_free(path, overwrite)
 
 
-def _read(data: MatrixInput, as_objects: bool) -> tuple[Any, Any, Any]:
-    """What an estimator takes, its ids and its labels."""
-    if not as_objects:
-        D = data.open()
-        return D, D.ids, D.labels
+def _objects(data: MatrixInput, **settings: Any) -> "dissim.ObjectSet":
+    """The input as objects, with an id for each."""
     from dissim_dask.matrix.axis import Axis
     from dissim_dask.measures.objects import count
 
-    shared = {field.name: getattr(data, field.name) for field in fields(ObjectsInput) if hasattr(data, field.name)}
-    found = ObjectsInput(data.matrix, **shared).read()
-    axis = Axis.checked(count(found.objects), found.ids, found.labels)
-    return found.objects, axis.ids, axis.labels
+    own = {field.name: getattr(data, field.name) for field in fields(Reading)}
+    found = ObjectsInput(data.matrix, **own | settings).read()
+    return replace(found, ids=Axis(count(found.objects), found.ids).ids)
+
+
+def _training_matrix(data: MatrixInput) -> "dissim.Matrix":
+    from dissim_dask.formats.plausible import AS_FEATURES
+
+    try:
+        D = data.open()
+    except InputError as error:
+        raise InputError(str(error).replace(AS_FEATURES, "to classify objects, add --measure")) from None
+    D.check_square("training")
+    return D
+
+
+def _first_step(model: Any) -> Any:
+    return model[0] if hasattr(model, "steps") else model
 
 
 def _train(
     data: MatrixInput, training: Training, folds: int, save: str | None, seed: int, overwrite: bool
 ) -> tuple[Any, Any, Any]:
+    import numpy as np
+
+    from dissim_dask.formats.objects import same_columns
     from dissim_dask.learning.evaluation import cross_predict
     from dissim_dask.learning.models import check_free
 
     if save:
         check_free(save, overwrite)
     measure = training.made_measure()
-    estimator = training.estimator(measure, seed)
-    X, ids, labels = _read(data, measure is not None)
-    if labels is None:
+    estimator, found = training.estimator(measure, seed), _objects(data) if measure else None
+    # Making the lazy matrix names faulty objects by their ids, which a fold wouldn't know.
+    D = dissim.pairwise(found.objects, None, measure, found.ids, found.labels) if found else _training_matrix(data)
+    if D.labels is None:
         raise InputError(f"{data.matrix} has no labels to learn from; give --labels")
-    if measure:  # Names faulty objects by their ids, which a fold wouldn't know.
-        dissim.pairwise(X, None, measure, ids)
-    else:
-        X.check_square("training")
-    predicted = cross_predict(estimator, X, labels, folds, seed) if folds else None
+    X = found.objects if found else D
+    predicted = cross_predict(estimator, X, D.labels, folds, seed) if folds else None
     if save:
-        dissim.save_model(estimator.fit(X, labels), save, overwrite)
-    return ids, labels, predicted
+        first = _first_step(estimator.fit(X, D.labels))
+        first.inverts_images_ = data.invert
+        if found and same_columns(found):
+            first.feature_names_in_ = np.array(found.columns, object)
+        dissim.save_model(estimator, save, overwrite)
+    return D.ids, D.labels, predicted
 
 
 def _predict(data: MatrixInput, location: str, measure: "dissim.Measure | None") -> tuple[Any, Any, Any]:
+    """New objects are read as the training objects were: a table's columns join by name."""
     model = dissim.load_model(location, measure)
     if not hasattr(model, "predict"):
         raise InputError(f"{location} holds a {type(model).__name__}, which predicts nothing")
-    first = model[0] if hasattr(model, "steps") else model
-    X, ids, labels = _read(data, hasattr(first, "measure_"))
-    return ids, labels if hasattr(model, "classes_") else None, model.predict(X)
+    learnt = vars(_first_step(model))
+    found: Any
+    if "measure_" in learnt:
+        keep = data.keep or list(learnt.get("feature_names_in_", ()))
+        learnt.pop("feature_names_in_", None)  # The reader matches the names, and hands over a plain array.
+        found = _objects(data, keep=keep, invert=data.invert or learnt.get("inverts_images_", False))
+        predicted = model.predict(found.objects)
+    else:
+        found = data.open(rectangular=True)
+        predicted = model.predict(found)
+    return found.ids, found.labels if hasattr(model, "classes_") else None, predicted
 
 
 def _confusion(evaluation: "Evaluation") -> str:

@@ -47,7 +47,7 @@ def cluster(
         raise InputError("--thumbnails and --objects go together: give both or neither")
     D = data.open() ** power
     D = D.normalized() if normalize else D
-    shapes = _objects_of(D, objects) if objects else None
+    shapes = _objects_of(D, objects, data.invert) if objects else None
     found = dissim.find_clusters(D, k, method, seed, starts=starts, dims=dims)
     score = dissim.silhouette(D, found.labels) if 1 < k < len(D) else None
     frame = found.to_series().to_frame().assign(silhouette=float("nan") if score is None else score.widths)
@@ -80,16 +80,16 @@ def _listed(frame: Any, centers: Any) -> str:
     for number, own in islice(groups, MAX_LISTED):
         members = (f"{name} ({n})" for name, n in own.label.value_counts().items()) if labelled else own.index
         center = "" if centers is None else centers[number]
-        rows.append([number, len(own), f"{own.silhouette.mean():.3f}", center, some(members, 3)])
+        rows.append([str(number), f"{len(own):,}", f"{own.silhouette.mean():.3f}", center, some(members, 3)])
     return table(rows) + f"\nand {len(groups) - MAX_LISTED} more clusters" * (len(groups) > MAX_LISTED)
 
 
-def _objects_of(D: "dissim.Matrix", path: str) -> object:
+def _objects_of(D: "dissim.Matrix", path: str, invert: bool) -> object:
     """The objects in a file, in the order of the matrix's rows."""
     from dissim_dask.matrix.axis import Axis
     from dissim_dask.measures.objects import count, take
 
-    found = dissim.read_objects(path)
+    found = dissim.read_objects(path, invert=invert)
     if found.ids is None and count(found.objects) == len(D):
         return found.objects
     try:

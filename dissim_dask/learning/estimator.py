@@ -15,7 +15,7 @@ from dissim_dask.execution.grid import default_tile
 from dissim_dask.learning.prototypes import METHODS, SUPERVISED, select_prototypes
 from dissim_dask.learning.reading import in_memory, read
 from dissim_dask.matrix.arrays import ArraySource
-from dissim_dask.matrix.axis import Axis
+from dissim_dask.matrix.axis import Axis, positions
 from dissim_dask.matrix.build import as_matrix, pairwise
 from dissim_dask.matrix.core import Matrix
 from dissim_dask.matrix.views import View
@@ -117,7 +117,7 @@ class PrototypeEstimator(BaseEstimator):
             wanted = known[self.prototype_indices_]
             if absent := sorted(set(wanted) - set(ids)):
                 raise InputError(f"the columns join by id, and these prototypes have none: {some(map(repr, absent))}")
-            return columns_of(D, D.source.columns.locate(wanted))
+            return columns_of(D, positions(D.source.columns.locate(wanted)))
         if D.shape[1] != self.n_features_in_:
             raise InputError(
                 f"X has {D.shape[1]} features, but {type(self).__name__} is expecting {self.n_features_in_} features "

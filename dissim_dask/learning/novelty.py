@@ -1,6 +1,5 @@
 """Telling objects unlike any seen in training from the rest."""
 
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -64,7 +63,7 @@ class NoveltyDetector(OutlierMixin, PrototypeEstimator):
         free = np.random.default_rng(self._seed()).permutation(np.flatnonzero(~listed))
         held_out = np.sort(free[: int(len(D) * HELD_OUT)])
         fitted = np.setdiff1d(np.arange(len(D)), held_out)
-        if isinstance(self.prototypes, Integral) and DEFAULT_PROTOTYPES != self.prototypes > len(fitted):
+        if isinstance(self.prototypes, int | np.integer) and DEFAULT_PROTOTYPES != self.prototypes > len(fitted):
             raise InputError(
                 f"{len(held_out)} of the {len(D)} objects are kept out to set the threshold, so there can be at most "
                 f"{len(fitted)} prototypes; got {self.prototypes}"

@@ -29,11 +29,11 @@ def test_permanova_joins_a_label_file_by_id(cli, tmp_path):
     assert cli.json("permanova", "d.zarr", "--labels", "groups.csv")["statistic"] == pytest.approx(200)
 
 
-def test_a_table_trains_a_saved_classifier_that_predicts_new_rows(cli, blobs, tmp_path):
+def test_a_table_trains_a_saved_classifier_that_finds_its_columns_in_new_rows(cli, blobs, tmp_path):
     points, labels, _ = blobs
     rows = pd.DataFrame(points, pd.Index([f"s{i}" for i in range(90)], name="id"), list("wxyz"))
     rows[:60].assign(kind=labels[:60]).to_csv(tmp_path / "known.csv")
-    rows[60:].to_csv(tmp_path / "new.csv")
+    rows[60:].assign(extra=7.5)[["z", "extra", "y", "x", "w"]].to_csv(tmp_path / "new.csv")
     trained = cli.json("classify", "known.csv", "--labels", "kind", "--measure", "euclidean", "--save", "m.zarr")
     assert trained["confusion"] == np.diag(np.unique(labels[:60], return_counts=True)[1]).tolist()
     cli("classify", "new.csv", "--model", "m.zarr", "--out", "p.csv")

@@ -68,9 +68,9 @@ def cells_alone(stride):
     spec = read_spec(SWEEP)
     runner, data = Runner(spec.experiment, tuple(spec.axes), 0, None), spec.data()
     keys = [tuple(cell.values()) for cell in spec.cells()][::stride]
-    call(runner.cells, data, keys[:10])
+    call(list, runner.cells(data, keys[:10]))
     start = time.perf_counter()
-    call(runner.cells, data, keys)
+    call(list, runner.cells(data, keys))
     return (time.perf_counter() - start) * stride
 
 

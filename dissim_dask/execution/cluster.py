@@ -19,10 +19,10 @@ from urllib.parse import urlsplit
 
 import dask.config
 import distributed
-import loky  # noqa: F401 (Registers its way of starting processes.)
 from distributed import Client, LocalCluster, Scheduler, Security, SpecCluster
 from distributed.core import Status
 from distributed.utils import silence_logging_cmgr
+from loky.backend import resource_tracker
 from tornado.ioloop import PeriodicCallback
 
 from dissim_dask.errors import DissimError, InputError
@@ -119,6 +119,9 @@ def _local(stack: ExitStack, profile: Profile) -> Client:
     options.setdefault("n_workers", max(1, local_workers() // options["threads_per_worker"]))
     # Unlike spawn, loky doesn't run the user's script again in each worker, so the script needs no __main__ guard.
     stack.enter_context(dask.config.set({"distributed.worker.multiprocessing-method": "loky"}))
+    sys.warnoptions.append("ignore")  # For the tracker's process, which reports the locks of killed workers as leaks.
+    resource_tracker.ensure_running()
+    sys.warnoptions.pop()
     try:
         cluster = stack.enter_context(LocalCluster(security=Security.temporary(), **options))
     except (TypeError, ValueError, RuntimeError) as error:

@@ -1,12 +1,15 @@
 """Running a list of tasks: on the active Dask client, else on this machine's cores."""
 
 import enum
+import os
+import signal
 import sys
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Generic, TypeVar
@@ -102,51 +105,65 @@ class Tasks(Generic[Result]):
         return ((position, call(self.function, *self.shared, item)) for position, item in enumerate(self.items))
 
     def _on_threads(self) -> Iterator[tuple[int, Result]]:
-        with serial_blas(), ThreadPoolExecutor(local_workers(), "dissim") as pool:
-            yield from self._on_pool(pool, range(len(self.items)), call, self.function, *self.shared)
+        with serial_blas(), _closing(ThreadPoolExecutor(local_workers(), "dissim")) as pool:
+            yield from self._on_pool(pool, range(len(self.items)), deque(), call, self.function, *self.shared)
 
     def _on_processes(self) -> Iterator[tuple[int, Result]]:
+        """Tasks run here, one at a time, until it shows that processes are worth starting."""
+        with _closing(ThreadPoolExecutor(1, "dissim")) as here:
+            for position, item in enumerate(self.items):
+                start, future = time.monotonic(), here.submit(call, self.function, *self.shared, item)
+                slow, left = wait([future], PROCESS_START_SECONDS).not_done, len(self.items) - position - 1
+                # The first task's time is mostly imports and compiling.
+                if left and (slow or (position and (time.monotonic() - start) * left > PROCESS_START_SECONDS)):
+                    yield from self._in_processes(position, deque([future]), here)
+                    return
+                yield position, future.result()
+
+    def _in_processes(self, done: int, begun: deque[Future[Result]], here: Executor) -> Iterator[tuple[int, Result]]:
         import cloudpickle
         from loky import ProcessPoolExecutor
 
-        start, inline, done = time.monotonic(), self._inline(), 0
-        for done, finished in enumerate(inline, 1):
-            yield finished
-            if (time.monotonic() - start) / done * (len(self.items) - done) > PROCESS_START_SECONDS:
-                break
-        if done == len(self.items):
-            return
         try:
             work = cloudpickle.dumps((self.function, *self.shared))
         except Exception:  # It holds a lock or a connection, so it can only run here.
-            yield from inline
+            yield from self._on_pool(here, range(done, len(self.items)), begun, call, self.function, *self.shared)
             return
         alone = False  # A death breaks the whole pool, so the next task then runs by itself to see if it is the cause.
         while done < len(self.items):
             positions = range(done, done + 1 if alone else len(self.items))
+            pool = ProcessPoolExecutor(1 if alone else local_workers(), initializer=_receive, initargs=(work,))
             try:
-                with ProcessPoolExecutor(
-                    1 if alone else local_workers(), initializer=_receive, initargs=(work,)
-                ) as pool:
-                    for finished in self._on_pool(pool, positions, _call_received):
-                        done += 1
-                        yield finished
+                for finished in self._on_pool(pool, positions, begun, _call_received):
+                    done += 1
+                    yield finished
             except BrokenExecutor:
                 if alone:
                     yield done, self._crashed(self.items[done])
                     done += 1
-            alone = not alone
+            finally:
+                pool.shutdown(kill_workers=True)
+            alone, begun = not alone, deque()
 
-    def _on_pool(self, pool: Executor, positions: range, *args: Any) -> Iterator[tuple[int, Result]]:
-        submitted = (pool.submit(*args, self.items[position]) for position in positions)
-        window: deque[Future[Result]] = deque(islice(submitted, 4 * local_workers()))
-        try:
-            for position in positions:
-                result = window.popleft().result()
-                window.extend(islice(submitted, 1))
-                yield position, result
-        finally:
-            wait([future for future in window if not future.cancel()])
+    def _on_pool(
+        self, pool: Executor, positions: range, window: deque[Future[Result]], *args: Any
+    ) -> Iterator[tuple[int, Result]]:
+        """``window`` holds the first tasks, if they have begun already."""
+        submitted = (pool.submit(*args, self.items[position]) for position in positions[len(window) :])
+        window.extend(islice(submitted, 4 * local_workers()))
+        for position in positions:
+            result = window.popleft().result()
+            window.extend(islice(submitted, 1))
+            yield position, result
+
+
+@contextmanager
+def _closing(pool: Executor) -> Iterator[Executor]:
+    """At the end, wait for running tasks so that nothing is written afterwards. Ctrl-C doesn't wait."""
+    try:
+        yield pool
+    finally:
+        pool.shutdown(wait=not isinstance(sys.exception(), KeyboardInterrupt), cancel_futures=True)
 
 
 def call(function: Callable[..., Result], *args: Any) -> Result:
@@ -164,7 +181,15 @@ def call(function: Callable[..., Result], *args: Any) -> Result:
 def _receive(work: bytes) -> None:
     import cloudpickle
 
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # A terminal sends Ctrl-C here too, and the driver handles it.
+    threading.Thread(target=_end_with, args=(os.getppid(),), daemon=True).start()
     _thread.work = cloudpickle.loads(work)
+
+
+def _end_with(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(1)
+    os._exit(1)
 
 
 def _call_received(item: Any) -> Any:

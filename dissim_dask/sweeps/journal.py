@@ -1,6 +1,6 @@
 """A sweep's folder: what is being swept, the record of finished cells, and the Dataset made from them.
 
-``cells/`` gets one file for each batch, written once by the task that ran it, so writers never collide and nothing
+``cells/`` gets one file for each batch, named after its cells and written by the task that runs them, so nothing
 depends on the driver. ``results.zarr`` is rebuilt from it.
 """
 
@@ -9,13 +9,14 @@ import hashlib
 import json
 import zlib
 from dataclasses import dataclass
-from itertools import product
+from functools import partial
+from itertools import pairwise, product
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from dissim_dask.errors import StoreError
-from dissim_dask.matrix.store.files import Files
+from dissim_dask.matrix.store.files import Entry, Files
 from dissim_dask.matrix.store.groups import FORMAT_VERSION, load_dataset, save_dataset
 from dissim_dask.matrix.store.status import time_left
 from dissim_dask.types import Location
@@ -34,9 +35,22 @@ class Record(NamedTuple):
     failure: str = ""
 
 
-def save_batch(files: Files, records: list[Record]) -> None:
+def batch_file(keys: list[Key]) -> str:
+    return f"{CELLS}/{hashlib.sha256(json.dumps(keys).encode()).hexdigest()[:24]}.json.gz"
+
+
+def save_batch(files: Files, name: str, records: list[Record]) -> None:
     text = json.dumps(records, default=lambda value: value.tolist()).encode()
-    files.put(f"{CELLS}/{hashlib.sha256(text).hexdigest()[:24]}.json.gz", gzip.compress(text, 1, mtime=0))
+    files.put(name, gzip.compress(text, 1, mtime=0))
+
+
+def load_batch(files: Files, name: str) -> list[Record]:
+    """A file that is missing or damaged has no records, so its cells run again."""
+    data = bytes(files.get(name) or b"")
+    try:
+        return [Record(tuple(key), values, failure) for key, values, failure in json.loads(gzip.decompress(data))]
+    except (OSError, EOFError, ValueError, TypeError, zlib.error):
+        return []
 
 
 class Journal:
@@ -45,8 +59,8 @@ class Journal:
     def __init__(self, files: Files, manifest: dict[str, Any]) -> None:
         self.files, self.manifest = files, json.loads(json.dumps(manifest, default=lambda value: value.tolist()))
         self.records: dict[Key, Record] = {}
-        self._read: set[str] = set()
-        self._times: list[float] = []
+        self.entries: dict[str, Entry] = {}
+        """The files that have been read."""
 
     @classmethod
     def open(cls, location: Location) -> "Journal":
@@ -54,7 +68,9 @@ class Journal:
         manifest = _stored_manifest(files)
         if manifest is None:
             raise StoreError(f"{files} doesn't exist" if files.is_empty() else f"{files} is not a sweep's folder")
-        return cls(files, manifest).refresh()
+        journal = cls(files, manifest)
+        journal.refresh()
+        return journal
 
     def check(self) -> None:
         """Refuse a folder that holds anything else under our names. Only the axes may differ from the stored ones."""
@@ -77,18 +93,13 @@ class Journal:
             self.check()
             self.files.put(MANIFEST, text)
 
-    def refresh(self) -> "Journal":
-        """Take in the batches that have appeared. A damaged one is passed over, so its cells run again."""
-        for name, entry in self.files.list(CELLS).items():
-            if name not in self._read:
-                try:
-                    batch = json.loads(gzip.decompress(bytes(self.files.get(name) or b"")))
-                except (OSError, EOFError, ValueError, zlib.error):
-                    continue
-                self._read.add(name)
-                self._times.append(entry.modified)
-                self.add([Record(tuple(key), values, failure) for key, values, failure in batch])
-        return self
+    def refresh(self) -> bool:
+        """Take in the batches that have appeared or changed, and say whether there were any."""
+        changed = {name: entry for name, entry in self.files.list(CELLS).items() if self.entries.get(name) != entry}
+        for records in self.files.map(partial(load_batch, self.files), changed):
+            self.add(records)
+        self.entries |= changed
+        return bool(changed)
 
     def add(self, records: list[Record]) -> None:
         for record in records:
@@ -182,7 +193,8 @@ def sweep_status(location: Location) -> SweepStatus:
         where = (f"{name}={value}" for name, value in zip(manifest["axes"], failed[0].key) if name in manifest["dims"])
         first = f"{', '.join(where)}: {failed[0].failure}"
     # Batches are made to cost about the same, which cells don't.
-    left = time_left(journal._times, max(1, manifest["batches"] - len(journal._times))) if pending else None
+    unfinished = sum(None in grid[start:stop] for start, stop in pairwise([*manifest["batches"], len(grid)]))
+    left = time_left([entry.modified for entry in journal.entries.values()], unfinished)
     sizes = {name: len(manifest["axes"][name]) for name in manifest["dims"]}
     return SweepStatus(
         manifest["identity"]["experiment"], sizes, len(grid), done, len(failed), done == len(grid), first, left

@@ -14,7 +14,7 @@ from dissim_dask.matrix.store.files import Files
 from dissim_dask.matrix.store.groups import FORMAT_VERSION
 from dissim_dask.sweeps.batches import LARGE_CELL, Runner, cut, run_batch
 from dissim_dask.sweeps.data import Data
-from dissim_dask.sweeps.journal import Journal, Key, Record, save_batch
+from dissim_dask.sweeps.journal import CELLS, Journal, Key, Record, batch_file, save_batch
 from dissim_dask.sweeps.spec import Spec, read_spec
 from dissim_dask.types import Location
 
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 PUBLISH_SECONDS = 3.0
 """The least time between two updates of ``results.zarr``. They never take over a fiftieth of a run."""
+TINY_CELL = 200
+"""A cell of up to this many objects spends its time in Python, where threads would wait for each other."""
 
 
 def run_sweep(
@@ -36,20 +38,27 @@ def run_sweep(
 
     ``overrides`` sets values by dotted key, such as ``{"data.path": "digits.npz"}``. Cells that ``out`` holds are kept,
     so a second run resumes, retries failed cells, or fills a grown axis. A failed cell is NaN, with its reason in the
-    variable ``failure``. ``part=(i, n)`` runs the i-th of n shares.
+    variable ``failure``. ``part=(i, n)`` runs the i-th of n shares, and the last to end writes ``results.zarr``.
     """
     sweep = _Sweep(read_spec(spec, overrides), Files(out), part)
     journal = sweep.journal
     journal.claim()
-    due = time.monotonic() + PUBLISH_SECONDS
+    due, cost = time.monotonic() + PUBLISH_SECONDS, 0.0
     for records in sweep.run():
         journal.add(records)
         if part[1] == 1 and (start := time.monotonic()) > due:
             _show(journal.publish())
-            due = time.monotonic() + max(PUBLISH_SECONDS, 50 * (time.monotonic() - start))
-    dataset = (journal.refresh() if part[1] > 1 else journal).publish()
-    if None in journal.grid() and None not in journal.refresh().grid():
-        return journal.publish()  # The last part ended meanwhile, and the write above may have come after its own.
+            # The first time is mostly imports.
+            last, cost = cost, time.monotonic() - start
+            due = time.monotonic() + max(PUBLISH_SECONDS, 50 * min(last, cost))
+    if part[1] > 1:
+        journal.refresh()
+        if None in journal.grid():
+            return journal.dataset()  # Whichever part ends last sees every cell, and writes the results.
+    dataset = journal.publish()
+    while part[1] > 1 and journal.refresh():  # Another part has retried a failed cell, and may have written before us.
+        dataset = journal.publish()
+    journal.files.remove_stale_drafts(CELLS)
     return dataset
 
 
@@ -79,7 +88,7 @@ class _Sweep:
             "dims": sorted(document.axes, key=lambda name: name == "repeat"),
             "vectors": experiment.vectors,
             "plot": experiment.plot,
-            "batches": len(batches),
+            "batches": [batch.start for batch in batches],
         }
         self.journal = Journal(files, manifest)
         self.journal.check()
@@ -88,22 +97,32 @@ class _Sweep:
         left = ([keys[i] for i in batch if not self.journal.is_done(keys[i])] for batch in mine)
         self.batches = [batch for batch in left if batch]
         self.keys = [key for batch in self.batches for key in batch]
+        # Of the whole grid, so that parts and resumed runs compute their cells in the same way, to the last bit.
+        self.pairs = sum(size**2 for size in self.objects.values())
 
     def run(self) -> Iterator[list[Record]]:
-        data = self.data.for_pairs(sum(self.objects[key] ** 2 for key in self.keys))
+        if not self.keys:
+            return
+        data = self.data.for_pairs(self.pairs)
         small = [[key for key in batch if self.objects[key] <= LARGE_CELL] for batch in self.batches]
-        yield from self._spread(data, [batch for batch in small if batch])
+        yield from self._spread(data, self._placement(data), [batch for batch in small if batch])
         for key in self.keys:
             if self.objects[key] > LARGE_CELL:
                 yield run_batch(self.runner, data, [key])
 
-    def _spread(self, data: Data, batches: list[list[Key]]) -> Iterator[list[Record]]:
+    def _placement(self, data: Data) -> Placement:
+        if data.pool is None:
+            placement, held = Placement.PROCESSES if data.measure and data.measure.holds_gil else Placement.ANYWHERE, 0
+        else:
+            loaded = 0 if data is self.data else len(data.pool) ** 2 * data.pool.dtype.itemsize
+            placement, held = data.pool.source.placement, data.pool.source.memory() + loaded
+        tiny = sum(self.seconds[key] * (1 if self.objects[key] <= TINY_CELL else -1) for key in self.keys) > 0
+        return Placement.PROCESSES if tiny and placement is Placement.ANYWHERE and held < PROCESS_BYTES else placement
+
+    def _spread(self, data: Data, placement: Placement, batches: list[list[Key]]) -> Iterator[list[Record]]:
         """A batch that kills its worker runs again cell by cell, so that only the guilty cell is lost."""
         if not batches:
             return
-        placement = data.pool.source.placement if data.pool else Placement.ANYWHERE
-        if data.measure and data.measure.holds_gil:
-            placement = Placement.PROCESSES
         weights, suspects = [sum(self.seconds[key] for key in batch) for batch in batches], []
         tasks = Tasks("run_cells", run_batch, (self.runner, data), batches, weights, placement, on_crash=_no_records)
         for position, records in tasks.as_completed():
@@ -111,9 +130,9 @@ class _Sweep:
                 suspects += [[key] for key in batches[position]]
             elif not records:
                 records = [Record(batches[position][0], {}, "the cell killed its worker, perhaps for want of memory")]
-                save_batch(self.runner.files, records)
+                save_batch(self.runner.files, batch_file(batches[position]), records)
             yield records
-        yield from self._spread(data, suspects)
+        yield from self._spread(data, placement, suspects)
 
 
 def _no_records(batch: list[Key]) -> list[Record]:
@@ -166,13 +185,13 @@ def plan_sweep(
     affordable = [key for key in keys if sweep.seconds[key] < 1]
     for key in affordable[:1] + affordable[:: max(1, len(affordable) // 4)] + affordable[-1:]:
         start = time.perf_counter()
-        record_bytes = len(repr(call(sweep.runner.cells, sweep.data, [key])))
+        record_bytes = len(repr(call(list, sweep.runner.cells(sweep.data, [key]))))
         pace = (time.perf_counter() - start) / sweep.seconds[key]
         if pace * sweep.seconds[key] > 2 and key != affordable[0]:
             break
     seconds = guess * pace / max(1, min(workers, len(sweep.batches)))
     pool = sweep.data.pool
-    shared = pool is not None and sum(size**2 for size in sizes) >= len(pool) ** 2
+    shared = pool is not None and bool(keys) and sweep.pairs >= len(pool) ** 2
     return SweepPlan(
         cells=len(sweep.objects),
         cells_to_run=len(keys),

@@ -4,12 +4,13 @@ import os
 import re
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 from urllib.parse import urlsplit
 
 import obstore
@@ -27,6 +28,7 @@ STALE_DRAFT_SECONDS = 600
 NO_HARD_LINKS = "Operation not (permitted|supported)|Function not implemented"
 """An exclusive write makes a hard link, which exFAT drives and some network shares refuse."""
 
+Value = TypeVar("Value")
 _answered: set[str] = set()
 
 
@@ -113,6 +115,11 @@ class Files:
                 obstore.delete(self._store, key)
             except FileNotFoundError:
                 return
+
+    def map(self, read: Callable[[str], Value], keys: Iterable[str]) -> Iterator[Value]:
+        """``read(key)`` for many small files. On object storage their round trips overlap."""
+        with ThreadPoolExecutor(16) as pool:
+            yield from map(read, keys) if self.is_local else pool.map(read, keys)
 
     def remove_stale_drafts(self, folder: str) -> None:
         """A local file is written as ``name#1`` and then renamed, so a writer that is killed leaves that behind."""

@@ -1,5 +1,6 @@
 """The ``dissim`` command."""
 
+import os
 import sys
 from typing import Annotated
 
@@ -32,3 +33,7 @@ def main() -> None:
         app(prog_name="dissim")
     except (DissimError, OSError, MemoryError) as error:
         sys.exit(f"Error: {error or type(error).__name__}")
+    except SystemExit as ending:
+        if ending.code != 130:
+            raise
+        os._exit(130)  # After Ctrl-C, Python would wait for the tasks in hand. Every write is atomic.

@@ -40,7 +40,7 @@ def is_number(cell: str) -> bool:
     >>> [is_number(cell) for cell in ("1e-3", "1.234,5", "12%", "2008-10-28", "28.10.2008", "L1S8")]
     [True, True, True, False, False, False]
     """
-    return bool(_NUMBER_LIKE.fullmatch(cell))
+    return cell.replace(".", "", 1).isdecimal() or bool(_NUMBER_LIKE.fullmatch(cell))
 
 
 def is_word(cell: str) -> bool:
@@ -55,10 +55,15 @@ def holds_numbers(cells: Iterable[str]) -> bool:
 
 def strings(cells: Any) -> list[str]:
     """Ids or labels. An accent is one character however it was typed."""
-    return [unicodedata.normalize("NFC", unescaped((cell or "").strip())) for cell in cells.to_pylist()]
+    cells = pc.utf8_trim_whitespace(cells.fill_null(""))
+    texts = cells.to_pylist()
+    odd = pc.or_(pc.starts_with(cells, "'"), pc.invert(pc.string_is_ascii(cells)))
+    for i in np.flatnonzero(odd.to_numpy(zero_copy_only=False)):
+        texts[i] = unicodedata.normalize("NFC", unescaped(texts[i]))
+    return texts
 
 
-def decimal_mark(cells: list[str], path: Path, separator: str | None) -> str | None:
+def decimal_mark(cells: Iterable[str], path: Path, separator: str | None) -> str | None:
     """The mark that some numbers show to be the decimal one, or None if they have none."""
     doubtful = None
     for cell in cells:
@@ -83,8 +88,9 @@ def without(cells: Any, unwanted: Array) -> Any:
 def numbers(cells: Any, decimal: str | None, fault: Callable[[int, str], Exception]) -> Array:
     """Correctly rounded doubles, with NaN for missing values. ``fault(position, reason)`` words a refusal."""
     with suppress(pa.ArrowInvalid):
-        if pc.min(pc.binary_length(cells)).as_py():  # A cast that fails is slow, and empty cells come in crowds.
-            return _doubles(_pointed(cells, decimal))
+        for part in (cells[:256], cells[-256:], cells):  # A cast that fails is slow, and empty cells come in crowds.
+            values = _doubles(_pointed(part, decimal))
+        return values
     cells = pc.utf8_trim_whitespace(cells)
     missing = pc.or_(cells.is_null(), pc.is_in(cells, pa.array(list(MISSING)))).to_numpy(zero_copy_only=False)
     pointed = without(_pointed(cells, decimal), missing)
@@ -95,7 +101,7 @@ def numbers(cells: Any, decimal: str | None, fault: Callable[[int, str], Excepti
     for position, cell in zip(np.flatnonzero(odd), cells.filter(odd).to_pylist()):
         if (value := _spelt(cell, decimal)) is None:
             advice = "; if the decimal mark is the cause, give it with --decimal" * bool(re.search(r"\d[.,]\d", cell))
-            raise fault(position, f"{cell[:40]!r} is not a number{advice * is_number(cell)}")
+            raise fault(int(position), f"{cell[:40]!r} is not a number{advice * is_number(cell)}")
         values[position] = value
     return values
 

@@ -1,6 +1,7 @@
 """Telling which columns of a table hold the ids and the labels."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -25,11 +26,15 @@ class Described:
 
     def add(self, band: Band) -> None:
         if self.id_column is not None:
-            for line, name in zip(band.lines.tolist(), self.table.strings(band.texts[0])):
+            ids, lines = self.table.strings(band.texts[0]), band.lines.tolist()
+            new = dict(zip(ids, lines))
+            suspect = len(new) < len(ids) or "" in new or not self.lines.keys().isdisjoint(new)
+            for line, name in zip(lines, ids) if suspect else ():
                 if not name:
                     raise self.table.fault(line, f"the id is empty{self.advice}", self.id_column)
                 if (first := self.lines.setdefault(name, line)) != line:
                     raise self.table.fault(line, f"the id {name!r} is on {self.table.unit} {first} too{self.advice}")
+            self.lines.update(new)
         if self.label_column is not None:
             self._labels += self.table.strings(band.texts[len(self.texts) - 1])
 
@@ -87,7 +92,7 @@ def table_labels(path: Path, kind: str, options: Options) -> tuple[Any, Array]:
     """The ids, if there are any, and the labels of a table or a list."""
     table = open_table(path, kind, options)
     if table.separator == " " and not options.separator and _is_list(table):
-        table = open_table(path, kind, Options(**vars(options) | {"separator": ONE_COLUMN}))
+        table = open_table(path, kind, replace(options, separator=ONE_COLUMN))
     label = find_labels(table, table.columns)
     others = [j for j in table.columns if j != label]
     ids = find_ids(table, others) if len(table.columns) > 1 else None

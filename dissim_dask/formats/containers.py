@@ -50,7 +50,7 @@ def _npy_entry(path: Path, opener: Callable[[], IO[bytes]], plain: bool = False)
                 f"{path} holds pickled Python objects, which could run code and are never read; "
                 "save numbers as a numeric array, and text with astype(str)"
             )
-        if plain and prod(shape):
+        if plain and all(shape):
             mapped = partial(np.load, path.resolve(), "r")
             return mapped() if prod(shape) * dtype.itemsize <= IN_MEMORY else DiskArray(mapped, str(path))
         _fits(path, shape, dtype)

@@ -17,6 +17,7 @@ from dissim_dask.errors import InputError
 from dissim_dask.formats.cells import Rows, is_number
 from dissim_dask.formats.options import Options
 from dissim_dask.formats.streams import BLOCK, MAX_LINE, first_lines, open_text, read_block, suffix_of
+from dissim_dask.types import Array
 
 ONE_COLUMN = "\x1f"
 _COMMENT = r"#(?:$|[# ]|q2:)"
@@ -45,7 +46,7 @@ class Delimited:
             while block := read_block(text, self.path, size):
                 plain = self._unquoted(block) if '"' in block else block
                 lines = split_lines(block if '"' in plain else plain)
-                kept = ~pc.match_substring_regex(lines, self._skipped).to_numpy(zero_copy_only=False)
+                kept = unmatched(lines, self._skipped)
                 if '"' in plain:
                     rows, count = self._quoted(lines.to_pylist(), kept, first, text)
                 else:
@@ -81,6 +82,14 @@ class Delimited:
 def split_lines(block: str) -> Any:
     lines = pc.split_pattern(pa.array([block], pa.string()), "\n").flatten()
     return lines[:-1] if block.endswith("\n") else lines
+
+
+def unmatched(lines: Any, pattern: str) -> Array:
+    """A mask of the lines that don't match a pattern, which matches none that starts with a letter or a digit."""
+    kept = pc.ascii_is_alnum(pc.binary_slice(lines.view(pa.binary()), 0, 1).view(pa.string()))
+    kept = kept.to_numpy(zero_copy_only=False).copy()
+    kept[~kept] = ~pc.match_substring_regex(lines.filter(~kept), pattern).to_numpy(zero_copy_only=False)
+    return kept
 
 
 def split_cells(lines: Any, separator: str) -> Any:

@@ -106,7 +106,7 @@ class Spool:
 
     def array(self) -> Any:
         if self._file is None:
-            whole, self._held = np.concatenate(self._held), []
+            whole, self._held = np.ascontiguousarray(np.concatenate(self._held)), []
             return whole
         self._file.flush()
         return _mapped(self._file, (self.count, *self._form[0]), self._form[1], self.name)

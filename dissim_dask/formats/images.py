@@ -14,7 +14,7 @@ from dissim_dask.execution.memory import check_memory
 from dissim_dask.formats.names import naturally
 from dissim_dask.formats.options import ObjectSet, Options
 from dissim_dask.formats.paths import IMAGE_SUFFIXES
-from dissim_dask.formats.streams import open_zip, reading
+from dissim_dask.formats.streams import open_bytes, open_zip, reading
 from dissim_dask.types import Array
 
 MAX_PIXELS = 1 << 26
@@ -58,7 +58,7 @@ def _openers(paths: list[Path]) -> dict[PurePosixPath, Opener]:
     walks = (os.walk(path, followlinks=True) for path in paths)
     files = [Path(folder, name) for walk in walks for folder, _, inside in walk for name in inside]
     files += [path for path in paths if path.is_file()]
-    return {PurePosixPath(file.relative_to(top).as_posix()): partial(file.open, "rb") for file in files}
+    return {PurePosixPath(file.relative_to(top).as_posix()): partial(open_bytes, file) for file in files}
 
 
 def _is_image(name: PurePosixPath) -> bool:

@@ -124,8 +124,8 @@ def _flat(values: Any, path: Path) -> Any:
 
 def _source(entries: Entries, path: Location) -> ArraySource:
     values = entries.values
-    height, width = values.shape if values.ndim == 2 else (condensed_side(values.shape),) * 2
-    if height is None:
+    height, width = values.shape if values.ndim == 2 else (condensed_side(values.shape) or 0,) * 2
+    if not height:
         raise InputError(
             f"{path} holds {values.size:,} values, and a condensed matrix has n (n - 1) / 2 for some n; {AS_FEATURES}"
         )

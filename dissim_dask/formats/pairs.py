@@ -69,7 +69,7 @@ def read_pairs(table: Table, columns: list[int]) -> Entries:
     ids, pairs = list(positions), spool.array()
     used = np.zeros((2, len(ids)), np.int64)
     for part in row_bands(pairs):
-        used += [np.bincount(pairs[part][:, side].astype(np.intp), minlength=len(ids)) for side in (0, 1)]
+        used += [np.bincount(side, minlength=len(ids)) for side in pairs[part][:, :2].T.astype(np.intp)]
     is_grid = not used.all() and len(pairs) == (used > 0).sum(axis=1).prod()
     rectangular = table.options.format == "rectangular" and (is_grid or not used.all(axis=0).any())
     if (
@@ -109,7 +109,8 @@ def _scattered(table: Table, pairs: Any, positions: Array, values: Any) -> Any:
     for part in row_bands(values):
         values[part] = np.nan
     for part in row_bands(pairs):
-        first, second, given, lines = (chunk := pairs[part])[~np.isnan(chunk[:, 2])].T
+        absent = np.isnan((chunk := pairs[part])[:, 2])
+        first, second, given, lines = (chunk[~absent] if absent.any() else chunk).T
         at = positions[0, first.astype(np.intp)], positions[1, second.astype(np.intp)]
         before = values[at]
         values[at] = given

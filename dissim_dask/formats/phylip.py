@@ -1,23 +1,22 @@
 """PHYLIP distance matrices: a count, and then a name and its values for each object, over one line or several."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from dissim_dask.errors import InputError
 from dissim_dask.formats import cells
 from dissim_dask.formats.absent import complete
-from dissim_dask.formats.delimited import split_cells, split_lines
+from dissim_dask.formats.delimited import split_cells, split_lines, unmatched
 from dissim_dask.formats.disk import Spool
 from dissim_dask.formats.options import Entries, Options
 from dissim_dask.formats.plausible import check_matrix
-from dissim_dask.formats.streams import first_lines, is_compressed, open_text, read_block
+from dissim_dask.formats.streams import BLOCK, first_lines, is_compressed, open_text, read_ahead, read_block
 from dissim_dask.types import Array
 
 _SPACE = "\x1f"
@@ -58,7 +57,7 @@ def read_phylip(path: Path, options: Options) -> Entries:
     line, n = start
     if n < 1 or n > (1 << 22 if is_compressed(path) else path.stat().st_size):
         raise InputError(f"{path}, line {line}: the file can't hold {n:,} objects")
-    misfits = []
+    misfits: list[tuple[int, bool, int, str]] = []
     for name in _NAMES:
         first = next(_blocks(path, options, line, name, 1 << 12), None)
         count = len(first.cells[0]) - 1 if first else 0
@@ -72,7 +71,7 @@ def read_phylip(path: Path, options: Options) -> Entries:
     raise InputError(max(misfits)[-1])
 
 
-def _blocks(path: Path, options: Options, after: int, name: str | None, size: int = 1 << 22) -> Iterator[cells.Rows]:
+def _blocks(path: Path, options: Options, after: int, name: str | None, size: int = BLOCK) -> Iterator[cells.Rows]:
     with open_text(path, options.encoding) as text:
         first = 1
         while block := read_block(text, path, size):
@@ -80,7 +79,7 @@ def _blocks(path: Path, options: Options, after: int, name: str | None, size: in
                 block = re.sub(name, lambda found: found[1].strip().replace(" ", _SPACE) + " ", block, flags=re.M)
             lines = split_lines(block)
             numbers = first + np.arange(len(lines))
-            kept = ~pc.match_substring_regex(lines, r"^(\s*|```)$").to_numpy(zero_copy_only=False) & (numbers > after)
+            kept = unmatched(lines, r"^(\s*$|```|# )") & (numbers > after)
             first += len(lines)
             if kept.any():
                 yield cells.Rows(numbers[kept], split_cells(lines.filter(kept), " "))
@@ -95,14 +94,14 @@ def _read(path: Path, options: Options, start: tuple[int, int], name: str | None
         last, first_line = next(reversed(ids.items()))
         return _Misfit(path, first_line, f"the row of {last!r} doesn't have the {high - low} values that it should")
 
-    for rows in _blocks(path, options, line, name):
+    for rows in read_ahead(_blocks(path, options, line, name)):
         flat, offsets = rows.cells.flatten(), rows.cells.offsets.to_numpy()
         is_name, pieces = np.zeros(len(flat), bool), []
         for line, begin, end in zip(rows.lines.tolist(), offsets.tolist(), offsets[1:].tolist()):
             if at == stop:
                 if len(ids) == n:
                     raise _Misfit(path, line, f"there are more rows than the {n} that the file starts with")
-                (word,) = cells.strings(pa.array([flat[begin].as_py().replace(_SPACE, " ")]))
+                word = unicodedata.normalize("NFC", flat[begin].as_py().replace(_SPACE, " "))
                 if ids.setdefault(word, line) != line:
                     raise _Misfit(path, line, f"the id {word!r} is on line {ids[word]} too")
                 (at, stop), row = _SPANS[layout](len(ids) - 1, n), np.full((1, n), np.nan)

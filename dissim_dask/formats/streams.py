@@ -8,9 +8,10 @@ import shutil
 import tempfile
 import zipfile
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 from dissim_dask.errors import DissimError, InputError, in_bytes
 
@@ -19,7 +20,9 @@ FREE_EXPANSION = 1 << 28
 MAX_EXPANSION = 500
 """Beyond ``FREE_EXPANSION`` bytes. Sparse binary images, the most compressible real input, expand about 110-fold."""
 MAX_LINE = 1 << 26
-BLOCK = 1 << 22
+BLOCK = 1 << 21
+
+Item = TypeVar("Item")
 
 
 @contextmanager
@@ -103,6 +106,15 @@ def read_block(text: IO[str], path: Path, size: int = BLOCK) -> str:
     if len(rest) == MAX_LINE:
         raise InputError(f"{path} has a line longer than the limit of {MAX_LINE:,} characters")
     return block + rest
+
+
+def read_ahead(items: Iterator[Item]) -> Iterator[Item]:
+    """The same items, each fetched while the caller works on the last. Decompression and Arrow release the GIL."""
+    with ThreadPoolExecutor(1, "dissim-read") as pool:
+        fetching = pool.submit(lambda: next(items, None))
+        while (item := fetching.result()) is not None:
+            fetching = pool.submit(lambda: next(items, None))
+            yield item
 
 
 def first_lines(path: Path, encoding: str) -> list[tuple[int, str]]:

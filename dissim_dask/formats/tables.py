@@ -16,6 +16,7 @@ from dissim_dask.formats.delimited import Delimited
 from dissim_dask.formats.header import Top, columns_of, extent
 from dissim_dask.formats.options import Options
 from dissim_dask.formats.sheets import read_sheet
+from dissim_dask.formats.streams import read_ahead
 from dissim_dask.types import Array
 
 HEAD_ROWS = 200
@@ -112,7 +113,7 @@ class CellTable(Table):
             self.unit, self.separator = "line", text.separator
         else:
             sheet = read_sheet(path, options)
-            self._rows = lambda size=None: [sheet]
+            self._rows = lambda size=None: iter([sheet])
         lines, rows = self._first_rows()
         if not rows:
             raise InputError(f"{path} is empty")
@@ -145,9 +146,9 @@ class CellTable(Table):
         return lines, rows
 
     def bands(self, texts: list[int], numbers: list[int], ragged: bool = False) -> Iterator[Band]:
-        sample = [cell for j in numbers for cell in self.head[j]]
+        sample = (cell for j in numbers for cell in self.head[j])
         decimal = self.options.decimal or cells.decimal_mark(sample, self.path, self.separator)
-        for part in self._rows():
+        for part in read_ahead(self._rows()):
             skip = int(np.searchsorted(part.lines, self.first_line))
             step = max(1, (1 << 21) // len(self.names))  # Short rows of a triangle are padded.
             for start in range(skip, len(part.lines), step):
@@ -167,7 +168,8 @@ class CellTable(Table):
         parsed = cells.numbers(cells.without(flat, ~wanted), decimal, partial(self._bad_cell, rows.lines, starts))
         columns = np.array(numbers, np.intp)
         if even:
-            values = parsed.reshape(len(lengths), -1).take(columns, axis=1)
+            is_run = len(columns) and (np.diff(columns) == 1).all()
+            values = parsed.reshape(len(lengths), -1)[:, slice(columns[0], columns[-1] + 1) if is_run else columns]
         else:
             values = np.where(columns < lengths[:, None], parsed.take(starts[:, None] + columns, mode="clip"), np.nan)
         band = Band(rows.lines, found, values)

@@ -30,7 +30,8 @@ def rows(family, matrices):
         table = np.array([[at[name], at[f"{name}_low"], at[f"{name}_high"], truth[name]] for at, truth in found])
         value, low, high, truth = table[np.isfinite(table[:, 0])].T
         errors = np.abs(value - truth) / (1 if name == "skewness" else truth)
-        median, worst = (f"{e:.2f}" if name == "skewness" else f"{e:.1%}" for e in np.quantile(errors, [0.5, 1]))
+        style = ".2f" if name == "skewness" else ".1%"
+        median, worst = (format(e, style) for e in np.quantile(errors, [0.5, 1])) if len(errors) else ("", "")
         covered = ((low <= truth) & (truth <= high)).sum()
         print(f"| {family} | {name} | {len(value)} of {len(table)} | {median} | {worst} | {covered} |", flush=True)
 

@@ -28,7 +28,7 @@ SMALLEST_FIT = 20
 """A backtest starts from a sample of at least this size."""
 DRAWS = 400
 FASTEST_FADE = 0.4
-DRIFT = {"mean_relative_rank": 0.15, "pca": 0.06}
+DRIFT = {"mean_relative_rank": 0.15, "pca": 0.15}
 """The least relative error to allow for each doubling, as backtests show it; 0.03 for the other criteria."""
 _SHIFTS = {"mean_relative_rank": 1.0, "correlation": 0.02}
 """Added before the logarithm is taken, for criteria that start at zero."""

@@ -6,12 +6,15 @@ notices one that ended, so the batch system's commands are run here.
 
 import getpass
 import os
+import pkgutil
 import re
 import shlex
+import signal
 import subprocess
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -81,10 +84,8 @@ class Queue:
     def job(self, scheduler: str = "", name: str = "", parts: int = 1, worker_args: Iterable[str] = ()) -> Any:
         """dask-jobqueue's description of a job, or of an array of ``parts``."""
         import dask.config
-        from distributed.utils import import_term
 
-        job_class = import_term(f"dask_jobqueue.{self.system.job_class}")
-        options = dict(self.options)
+        job_class, options = _job_class(self.system.job_class), dict(self.options)
 
         def extend(key: str, first: Iterable[str]) -> None:
             site = dask.config.get(f"jobqueue.{options.get('config_name', self.profile.kind)}.{key}", None)
@@ -132,6 +133,16 @@ class Queue:
                 said = [line for line in lines if line.strip() and not line.startswith(("Traceback", " "))]
                 return "\n  ".join([f"Its log, {path}, ends:", *said[-LOG_LINES:]])
         return ""
+
+
+@cache
+def _job_class(name: str) -> Any:
+    """Importing dask-jobqueue makes Ctrl-C exit as if the command had succeeded, which is undone here."""
+    handler = signal.getsignal(signal.SIGINT)
+    job_class = pkgutil.resolve_name(f"dask_jobqueue.{name}")
+    if handler is not None and signal.getsignal(signal.SIGINT) is not handler:
+        signal.signal(signal.SIGINT, handler)
+    return job_class
 
 
 def parse_listing(system: System, text: str) -> dict[str, bool]:

@@ -1,4 +1,5 @@
 import shutil
+import signal
 import subprocess
 import tempfile
 from functools import cache
@@ -10,6 +11,12 @@ from tests.cluster.support import Work, free_port, kill_tree, until, write_profi
 from tests.conftest import CommandLine
 
 HERE = Path(__file__).parent
+
+
+@pytest.fixture(scope="session", autouse=True)
+def hear_ctrl_c():
+    """A shell's background job ignores it, and so would the commands that it starts."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

@@ -9,7 +9,7 @@ import numpy as np
 import psutil
 import pytest
 
-from tests.cluster.support import PAIRS, free_port, until
+from tests.cluster.support import PAIRS, alive, free_port, until
 
 pytestmark = pytest.mark.cluster
 both_kinds = pytest.mark.parametrize("work", ["matrix", "sweep"], indirect=True)
@@ -60,15 +60,12 @@ def test_array_shows_progress_and_resumes(work, slurm, undisturbed):
 
 def test_lifetimes_shorter_than_the_run(work, slurm, undisturbed):
     work.allow(0)
-    driver = work.start("--on", slurm.profile(["--lifetime", "6s"]))
-    seen = set()
-    for _ in range(2):
-        work.advance(500)
-        jobs = set(slurm.jobs())
-        seen |= jobs
-        until(lambda jobs=jobs: not jobs & set(slurm.jobs()))
+    driver = work.start("--on", slurm.profile(["--lifetime", "10s"]))
+    work.advance(200)
+    jobs, workers = set(slurm.jobs()), work.workers()
+    until(lambda: work.allow(min(work.calls() + 3, PAIRS - 200)) or not jobs & set(slurm.jobs()))
     work.finish(driver)
-    assert len(seen) >= 3 and work.calls() < 1.2 * PAIRS
+    assert workers and not any(map(alive, workers)) and work.calls() < 1.2 * PAIRS
     assert work.result() == undisturbed("matrix")
 
 
@@ -107,7 +104,7 @@ def test_interrupt_leaves_no_job_and_no_key(work, slurm, number):
     assert {found.laddr.ip for found in sockets if found.status == "LISTEN"} == {"127.0.0.1"}
     driver.send_signal(number)
     _, errors = driver.communicate(timeout=120)
-    assert driver.returncode != 0 and "Traceback" not in errors
+    assert driver.returncode == 128 + number and "Traceback" not in errors, errors
     slurm.assert_left_nothing()
 
 

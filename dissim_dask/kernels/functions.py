@@ -11,7 +11,7 @@ from dissim_dask.kernels.jit import inlined
 from dissim_dask.kernels.simd import if_less, lanewise, llvm_function, multiply_add
 from dissim_dask.types import Array
 
-_TOLERANCES = {32: 4e-7, 64: 1e-13}
+_TOLERANCES = {32: 4e-7, 64: 5e-13}
 
 
 def _format(vector: Any) -> np.finfo[Any]:
@@ -28,19 +28,31 @@ def _constant(like: Any, value: float) -> Any:
 
 @cache
 def _coefficients(function: Callable[[Array], Array], low: float, high: float, tolerance: float) -> list[float]:
-    """Of the shortest interpolant at Chebyshev's nodes that is within the relative tolerance, highest power first."""
-    from numpy.polynomial import Chebyshev, Polynomial
+    """Of the shortest polynomial within the relative tolerance, highest power first, by Lawson's iteration."""
+    from numpy.polynomial import Chebyshev, Polynomial, chebyshev
 
-    x = np.linspace(low, high, 1002)[1:-1]
-    fits = (Chebyshev.interpolate(function, degree, [low, high]).convert(kind=Polynomial) for degree in range(1, 30))
-    return next(fit for fit in fits if np.abs(fit(x) / function(x) - 1).max() < tolerance).coef[::-1].tolist()
+    nodes = chebyshev.chebpts1(200)
+    values = function(low + (high - low) * (nodes + 1) / 2)
+    for degree in range(1, 40):
+        basis, weights = chebyshev.chebvander(nodes, degree) / values[:, None], np.ones(len(nodes))
+        for _ in range(12):
+            fit = np.linalg.lstsq(basis * weights[:, None], weights)[0]
+            errors = np.abs(basis @ fit - 1)
+            if errors.max() < tolerance:
+                return Chebyshev(fit, [low, high]).convert(kind=Polynomial).coef[::-1].tolist()
+            weights *= np.sqrt(errors / errors.max())
+    raise ValueError(f"no short polynomial is within {tolerance}")
 
 
-def approximation(function: Callable[[Array], Array], low: float, high: float) -> Any:
-    """A smooth NumPy function with no zero in the range, as a polynomial fitted when a kernel is compiled."""
+def approximation(function: Callable[[Array], Array], low: float, high: float, tolerance: float = 0.0) -> Any:
+    """A NumPy function with no zero in the range, as a polynomial fitted when a kernel is compiled.
+
+    The relative ``tolerance`` is by default near the precision of the vector's type.
+    """
 
     def emit(builder: Any, x: Any) -> Any:
-        total, *rest = (_constant(x, c) for c in _coefficients(function, low, high, _TOLERANCES[_format(x).bits]))
+        coefficients = _coefficients(function, low, high, tolerance or _TOLERANCES[_format(x).bits])
+        total, *rest = (_constant(x, coefficient) for coefficient in coefficients)
         for coefficient in rest:
             total = llvm_function("fmuladd")(builder, total, x, coefficient)
         return total

@@ -98,6 +98,17 @@ def splat(_: Any, like: Any, value: Any) -> Any:
     return vector(like, value), lambda context, builder, _, args: _as_vector(context, builder, args[1], value, vector)
 
 
+@intrinsic
+def any_at_most(_: Any, vector: Any, bound: Any) -> Any:
+    """Whether some lane is no larger than a number."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        mask = builder.fcmp_ordered("<=", args[0], _as_vector(context, builder, args[1], bound, vector))
+        return cgutils.is_not_null(builder, builder.bitcast(mask, ir.IntType(vector.count)))
+
+    return types.boolean(vector, bound), generate
+
+
 def lanewise(emit: Callable[..., Any]) -> Any:
     """Turn ``emit(builder, *vectors)`` into a function of one tuple of vectors and numbers."""
 

@@ -76,7 +76,7 @@ class SpectralAngle(Cosine):
     def compare(self, a: Any, b: Any) -> Array:
         sines = squares(a, b, 4, root=True)
         if sines.max() <= 0.9:
-            return 2 * np.arcsin(sines)
+            return np.multiply(np.arcsin(sines, out=sines), 2, out=sines)
         # Near a straight angle the chord hardly changes, so measure from the opposite vector.
         opposite = np.arccos(np.minimum(squares(a, b.negated(), 4, root=True), 1))
         return 2 * np.where(sines <= 0.9, np.arcsin(np.minimum(sines, 1)), opposite)

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dissim_dask.kernels.jit import inlined, kernel
-from dissim_dask.kernels.simd import aligned_empty, lanes, load, multiply_add, splat, store
+from dissim_dask.kernels.simd import aligned_empty, any_at_most, lanes, load, multiply_add, splat, store
 from dissim_dask.kernels.transpose import transposed
 from dissim_dask.measures.images import distance_transform
 from dissim_dask.measures.objects import flat
@@ -22,6 +22,8 @@ from dissim_dask.types import Array
 
 RUN = 128
 """Points summed at a time. Two levels of float32 sums this short stay within 1e-5."""
+
+_LANES = lanes(np.float64)
 
 
 class Images(NamedTuple):
@@ -36,7 +38,7 @@ class Images(NamedTuple):
 class Large(NamedTuple):
     shapes: list[Array]
     searcher: Callable[[Array], Callable[[Array], Array]]
-    """From one shape, a function that gives the distances to it from the points of another."""
+    """From one shape, a function that gives the distances to it from the points of another, or their largest."""
 
 
 def pack_images(masks: Array, dtype: np.dtype[Any]) -> Images:
@@ -56,8 +58,13 @@ def pack_large_images(masks: Iterable[Array], canvas: tuple[int, int]) -> Large:
     return Large([np.flatnonzero(mask).astype(np.uint32) for mask in masks], partial(_transform_searcher, canvas))
 
 
-def pack_large_sets(sets: Sequence[Array]) -> Large:
-    return Large([np.asarray(points, np.float64) for points in sets], _tree_searcher)
+def pack_large_sets(sets: Sequence[Array], mean: bool) -> Large:
+    if mean:
+        return Large([np.asarray(points, np.float64) for points in sets], _tree_searcher)
+    rng = np.random.default_rng(0)
+    orders = (np.resize(rng.permutation(len(points)), len(points) + -len(points) % _LANES) for points in sets)
+    shuffled = [np.array(points[order].T, np.float64, order="C") for points, order in zip(sets, orders)]
+    return Large(shuffled, partial(partial, _farthest))
 
 
 def _transform_searcher(canvas: tuple[int, int], pixels: Array) -> Callable[[Array], Array]:
@@ -78,7 +85,9 @@ def directed(a: Any, b: Any, mean: bool) -> Array:
     """From each shape of one packed band to each of another."""
     if isinstance(a, Large):
         searchers = map(b.searcher, b.shapes)
-        columns = [[(np.mean if mean else np.max)(nearest(shape)) for shape in a.shapes] for nearest in searchers]
+        columns = [
+            [(np.mean if mean else np.maximum.reduce)(nearest(shape)) for shape in a.shapes] for nearest in searchers
+        ]
         return transposed(np.array(columns))
     if isinstance(a, Images):
         out = aligned_empty((len(a.starts) - 1, len(b.tables) * b.tables.shape[2]), b.tables.dtype)
@@ -87,6 +96,32 @@ def directed(a: Any, b: Any, mean: bool) -> Array:
     out = aligned_empty((len(a.order), (len(b.offsets) - 1) * b.panels.shape[2]), b.panels.dtype)
     _between_sets(a, b, mean, out)
     return out.take(np.argsort(b.order), axis=1)
+
+
+@kernel
+def _farthest(targets: Array, points: Array) -> Array:
+    """The largest directed distance between shuffled sets, each (coordinate, point) and a whole number of vectors long.
+
+    A point is dropped at the first target nearer than the largest distance so far, which mostly comes within a few
+    vectors.
+    """
+    largest, least = 0.0, np.empty((1, _LANES))
+    for i in range(points.shape[1]):
+        nearest = splat(points, np.inf)
+        for j in range(0, targets.shape[1], _LANES):
+            squared = splat(points, 0)
+            for d in range(len(points)):
+                difference = load(targets, (d, j)) - points[d, i]
+                squared = multiply_add((difference, difference, squared))
+            nearest = min(nearest, squared)
+            if any_at_most(squared, largest):
+                break
+        else:
+            store(least, (0, 0), nearest)
+            largest = np.inf
+            for lane in range(_LANES):
+                largest = min(largest, least[0, lane])
+    return np.full(1, np.sqrt(largest))
 
 
 @inlined

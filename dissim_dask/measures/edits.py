@@ -1,7 +1,7 @@
 """Edit distances: between strings, and between curves read as strings of directions."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +10,7 @@ from dissim_dask.errors import InputError, check_choice, check_count
 from dissim_dask.kernels.jit import inlined
 from dissim_dask.kernels.simd import multiply_add
 from dissim_dask.measures.alignment import Costs, alignment_nest
-from dissim_dask.measures.base import Measure
+from dissim_dask.measures.base import INTERNAL, Measure
 from dissim_dask.measures.checks import check_flag, check_number
 from dissim_dask.measures.curves import as_loop, curve_of, directions
 from dissim_dask.measures.precision import RESOLUTION, Refining
@@ -39,6 +39,7 @@ class Levenshtein(Measure):
     insertion: int = 1
     deletion: int = 1
     substitution: int = 1
+    long: bool = field(default=False, metadata=INTERNAL, repr=False)
 
     def __post_init__(self) -> None:
         for name in self.parameter_names():
@@ -47,6 +48,13 @@ class Levenshtein(Measure):
     @property
     def is_symmetric(self) -> bool:
         return self.insertion == self.deletion
+
+    @property
+    def is_costly(self) -> bool:
+        return self.long
+
+    def fit(self, *collections: Objects) -> Self:
+        return replace(self, long=all(sum(map(len, strings)) > 64 * len(strings) for strings in collections))
 
     def collect(self, objects: Objects) -> Objects:
         return [item.tolist() if isinstance(item, np.ndarray | np.generic) else item for item in objects]

@@ -17,8 +17,8 @@ from dissim_dask.types import Array, Objects
 
 LARGE_CANVAS = 512 * 512
 """Beyond this many pixels, a band's distance transforms are too large to keep."""
-LARGE_SET = 4096
-"""Beyond this many points in a few dimensions, a tree finds the nearest sooner than trying all."""
+LARGE_SET = {False: 300, True: 4096}
+"""Beyond this many points a search beats trying all: for the largest distance, and in a few dimensions for the mean."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,8 @@ class Hausdorff(ShapeMeasure):
         if fitted.kind == "points":
             if (self.points, self.align) != ("all", "none"):
                 raise InputError("points='contour' and align='box' apply to images; these objects are lists of points")
-            return replace(fitted, large=bool(shapes[:, 0].mean() > LARGE_SET and width <= 8))
+            large = shapes[:, 0].mean() > LARGE_SET[self.averages] and (width <= 8 or not self.averages)
+            return replace(fitted, large=bool(large))
         if self.align == "box":
             height = width = self.size or max(height, width)
             fitted = replace(fitted, size=height)
@@ -90,7 +91,7 @@ class Hausdorff(ShapeMeasure):
 
     def prepare(self, band: Objects, dtype: np.dtype[Any]) -> Any:
         if self.kind == "points":
-            return pack_large_sets(band) if self.large else pack_ragged(band, dtype)
+            return pack_large_sets(band, self.averages) if self.large else pack_ragged(band, dtype)
         if self.large:
             return pack_large_images((self._masks([image])[0] for image in band), self.canvas)
         return pack_images(self._masks(band), dtype)

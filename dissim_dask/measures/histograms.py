@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from math import log
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -59,7 +59,34 @@ def _add_divergences(total: Any, p: Any, q: Any, extra: Any) -> Any:
     return if_less((0, gap, if_less((gap, 0.5, near, far)), total))
 
 
+def _ratio_to_hellinger(gap: Array) -> Array:
+    """The same sum over ``(√p - √q)²``, from ``gap = (√p - √q)² / ((√p - √q)² + 8 √p √q)``."""
+    mean = 1 + 4 * gap / (1 - gap)
+    root = 1 / (mean + np.sqrt(mean**2 - 1))
+    return ((1 + root**2) * np.log(2 / (1 + root**2)) + 2 * root**2 * np.log(root)) / (1 - root) ** 2
+
+
+_ratio = approximation(_ratio_to_hellinger, 0, 1, tolerance=6e-6)
+
+
+@inlined
+def _add_divergences_from_roots(total: Any, x: Any, y: Any, extra: Any) -> Any:
+    """Half the work, and enough for float32: the ratio is so flat that a polynomial of degree 7 gives it."""
+    square = (x - y) * (x - y)
+    return multiply_add((square, _ratio((square / multiply_add((x * 8, y, square)),)), total))
+
+
 _jensen_shannon = loop_nest("jensen_shannon", _add_divergences, paired=True)
+_jensen_shannon_from_roots = loop_nest("jensen_shannon_from_roots", _add_divergences_from_roots)
+
+
+class Roots(NamedTuple):
+    band: Band
+
+
+def _roots(band: Objects, dtype: np.dtype[Any]) -> Roots:
+    floor = 10 * np.sqrt(np.finfo(dtype).tiny)  # Two empty bins would give 0 / 0.
+    return Roots(pack(np.maximum(np.sqrt(shares(as_doubles(band))), floor), dtype))
 
 
 @dataclass(frozen=True)
@@ -77,10 +104,17 @@ class JensenShannon(HistogramMeasure):
         if self.base is not None:
             check_number("base", self.base, 1.001, 1e300)
 
-    def encode(self, band: Objects, dtype: np.dtype[Any]) -> tuple[Band, float]:
-        return pack(_with_logarithms(shares(as_doubles(band)), 0), dtype), RESOLUTION / (4 * self._divisor) ** 0.5
+    def encode(self, band: Objects, dtype: np.dtype[Any]) -> tuple[Any, float]:
+        if dtype == np.float32:
+            return _roots(band, dtype), RESOLUTION / self._divisor**0.5
+        return pack(_with_logarithms(shares(as_doubles(band)), 0), dtype), 0
 
-    def compare(self, a: Band, b: Band) -> Array:
+    def encode_finer(self, band: Objects) -> Roots:
+        return _roots(band, np.dtype(np.float64))
+
+    def compare(self, a: Any, b: Any) -> Array:
+        if isinstance(a, Roots):
+            return _jensen_shannon_from_roots(a.band, b.band, self._divisor, root=True)
         return _jensen_shannon(a, b, self._divisor, root=True)
 
     @property

@@ -48,12 +48,7 @@ _powers = loop_nest("powers", _add_power, context=_largest_and_order)
 
 def squares(a: Any, b: Any, divisor: float = 1.0, root: bool = False) -> Array:
     """The summed squared differences over ``divisor``, or the root of that."""
-    if isinstance(a, Band):
-        return _squares(a, b, divisor, root)
-    values = summed_differences(a, b, squared=True)
-    if divisor != 1:
-        values /= divisor
-    return np.sqrt(values, out=values) if root else values
+    return _squares(a, b, divisor, root) if isinstance(a, Band) else summed_differences(a, b, True, divisor, root)
 
 
 def norm(a: Any, b: Any, p: float) -> Array:

@@ -22,8 +22,6 @@ class SparseBand(NamedTuple):
     values: Array
     used: Array
     """The distinct columns, in order."""
-    slots: Array
-    """Each value's column, as a position in ``used``."""
     heads: Array
     """Where each used column begins in ``owners`` and ``by_column``, and where the last ends."""
     owners: Array
@@ -55,44 +53,44 @@ def pack_sparse(rows: Any) -> SparseBand:
     """From ``canonical`` rows."""
     size, starts, columns = rows.shape[0], rows.indptr.astype(np.int64), rows.indices.astype(np.int64)
     owners = np.repeat(np.arange(size, dtype=np.uint32), np.diff(starts))
-    order = np.argsort(columns, kind="stable")
-    first = np.diff(columns[order], prepend=-1) > 0
-    slots, heads = np.empty_like(columns), np.append(np.flatnonzero(first), len(columns))
-    slots[order] = np.cumsum(first) - 1
-    used = columns[order[first]]
-    return SparseBand(size, starts, columns, rows.data, used, slots, heads, owners[order], rows.data[order])
+    order = np.argsort(columns)
+    heads = np.flatnonzero(np.diff(columns[order], prepend=-1, append=-2) != 0).astype(np.uintp)
+    used = columns[order[heads[:-1]]]
+    return SparseBand(size, starts, columns, rows.data, used, heads, owners[order], rows.data[order])
 
 
-def summed_differences(a: SparseBand, b: SparseBand, squared: bool) -> Array:
+def summed_differences(a: SparseBand, b: SparseBand, squared: bool, divisor: float = 1.0, root: bool = False) -> Array:
     out = np.zeros((a.size, b.size))
-    _fill(a, b, squared, out)
+    _fill(a, b, squared, 1 / divisor, root, out)
     return out
 
 
 @kernel
-def _fill(a: SparseBand, b: SparseBand, squared: bool, out: Array) -> None:
+def _fill(a: SparseBand, b: SparseBand, squared: bool, scale: float, root: bool, out: Array) -> None:
+    shared, found, s, t = np.empty((len(a.used) + 1, 2), np.uintp), 0, 0, 0
+    while s < len(a.used) and t < len(b.used):  # With no branch inside, which would be a toss-up.
+        here, there = a.used[s], b.used[t]
+        shared[found, 0], shared[found, 1] = s, t
+        found, s, t = found + (here == there), s + (here <= there), t + (there <= here)
+    one = np.uintp(1)
+    for column in range(found):
+        left, right = shared[column, 0], shared[column, 1]
+        for k in range(a.heads[left], a.heads[left + one]):
+            x, owner = a.by_column[k], a.owners[k]
+            for m in range(b.heads[right], b.heads[right + one]):
+                y = b.by_column[m]
+                out[owner, b.owners[m]] += x * y if squared else max(min(x, y), -max(x, y), 0.0)
     own, others = _alone(a.starts, a.values, squared), _alone(b.starts, b.values, squared)
-    begins, ends, k = np.zeros(len(a.used), np.uintp), np.zeros(len(a.used), np.uintp), 0
-    for slot, column in enumerate(a.used):
-        while k < len(b.used) and b.used[k] < column:
-            k += 1
-        if k < len(b.used) and b.used[k] == column:
-            begins[slot], ends[slot] = b.heads[k], b.heads[k + 1]
-    owners, by_column = b.owners, b.by_column
     for i in range(a.size):
-        line = out[i]
-        for k in range(a.starts[i], a.starts[i + 1]):
-            x = a.values[k]
-            for m in range(begins[a.slots[k]], ends[a.slots[k]]):
-                y = by_column[m]
-                line[owners[m]] += x * y if squared else max(min(x, y), -max(x, y), 0.0)
-        doubtful = False
+        line, alone, doubtful = out[i], own[i], False
         for j in range(b.size):
-            line[j] = (own[i] + others[j]) - 2 * line[j]
-            doubtful |= line[j] < CANCELLED * (own[i] + others[j])
+            line[j] = (alone + others[j]) - 2 * line[j]
+            doubtful |= line[j] < CANCELLED * (alone + others[j])
         for j in range(b.size if doubtful else 0):
-            if line[j] < CANCELLED * (own[i] + others[j]):
+            if line[j] < CANCELLED * (alone + others[j]):
                 line[j] = _direct(a, i, b, j, squared)
+        for j in range(b.size):
+            line[j] = np.sqrt(line[j] * scale) if root else line[j] * scale
 
 
 @kernel

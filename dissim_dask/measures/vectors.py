@@ -8,6 +8,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 
 from dissim_dask.errors import InputError
+from dissim_dask.kernels.extremes import row_extremes
 from dissim_dask.kernels.jit import inlined
 from dissim_dask.kernels.simd import if_less
 from dissim_dask.measures.base import INTERNAL, Measure
@@ -61,7 +62,7 @@ class VectorMeasure(Measure):
         return float_type(*collections)
 
     def working_type(self, result: np.dtype[Any], *collections: Objects) -> np.dtype[Any]:
-        single = result == float_type(*collections) == np.float32 and width(collections[0]) <= DEPTH**2
+        single = result == float_type(*collections) == np.float32 and width(collections[0]) <= 2 * DEPTH**2
         single = single and not self.sparse and all(map(self.fits_float32, collections))
         return np.dtype(np.float32 if single else np.float64)
 
@@ -104,7 +105,7 @@ def as_doubles(band: Objects) -> Array:
 def value_range(band: Objects) -> tuple[Array, Array]:
     """The least and the largest value of each object, in float64."""
     if not is_sparse(band):
-        return flat(band).min(axis=1).astype(np.float64), flat(band).max(axis=1).astype(np.float64)
+        return row_extremes(flat(band))
     rows = canonical(band)
     low, high = by_row(np.minimum, rows, rows.data), by_row(np.maximum, rows, rows.data)
     full = np.diff(rows.indptr) == rows.shape[1]

@@ -9,6 +9,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import dissim_dask as dissim
+from dissim_dask.kernels.extremes import row_extremes
 from dissim_dask.kernels.simd import aligned_empty
 from dissim_dask.kernels.transpose import mirror, transposed
 
@@ -71,3 +72,12 @@ def test_nowhere_to_cache_on_a_plain_processor(tmp_path):
         blocked.touch()
     home = str(tmp_path / "home")
     assert run(tmp_path, HOME=home, XDG_CACHE_HOME=home, NUMBA_CPU_NAME="generic") == "5.0 0 True\n"
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_row_extremes(rng, dtype):
+    rows = (rng.normal(size=(1000, 37)) + np.linspace(-5, 5, 1000)[:, None]).astype(dtype)
+    rows[:4, 20] = np.nan, -np.nan, np.inf, -np.inf
+    extremes = np.array(row_extremes(rows))
+    assert np.isnan(extremes[:, :2]).any(axis=0).all()
+    assert_array_equal(extremes[:, 2:], [rows[2:].min(axis=1), rows[2:].max(axis=1)])

@@ -27,7 +27,7 @@ def test_close_pair_far_from_the_origin(dtype, far, form):
 
 
 @pytest.mark.parametrize(("dtype", "tolerance"), [(np.float32, 1e-5), (np.float64, 1e-10)])
-@pytest.mark.parametrize("features", [1, 300, 20_000])
+@pytest.mark.parametrize("features", [1, 300, 32_000, 40_000])
 @pytest.mark.parametrize("name", ["euclidean", "sqeuclidean", "cityblock", "braycurtis", "canberra", "seuclidean"])
 def test_tight_clusters_far_from_the_origin(rng, name, features, dtype, tolerance):
     X = (1e4 * rng.normal(size=(3, features)).repeat(4, axis=0) + rng.normal(size=(12, features))).astype(dtype)

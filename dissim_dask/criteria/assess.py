@@ -1,14 +1,16 @@
 """The six criteria of one matrix."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from dissim_dask.criteria.estimated import Estimated
-from dissim_dask.criteria.exact import Exact
+from dissim_dask.criteria.exact import SHARED_SIZE, Exact
 from dissim_dask.criteria.facts import CRITERIA, Facts, Settings
 from dissim_dask.execution.memory import check_memory
+from dissim_dask.execution.tasks import call, inside_task
 from dissim_dask.matrix.build import as_matrix
 from dissim_dask.matrix.core import Matrix
 from dissim_dask.matrix.summary import Summary
@@ -42,14 +44,21 @@ def assess(
     >>> round(float(assess(dissim.pairwise([[0], [1], [5]])).compactness), 3)
     3.5
     """
+    found = evaluate(as_matrix(D), Settings(named(criteria), method, tolerance, pca_share, intrinsic_share), seed)
+    blank, numbers = _blank(tuple(found)), (np.array(number) for each in found.values() for number in each[:2])
+    dataset = blank.copy(data=dict(zip(blank.variables, numbers)))
+    for name, each in found.items():
+        if each.reason:
+            dataset[name].attrs["reason"] = each.reason
+    return dataset
+
+
+@lru_cache
+def _blank(names: tuple[str, ...]) -> "xarray.Dataset":
+    """Building a Dataset takes a quarter of a small matrix's time, and copying one much less."""
     import xarray
 
-    found = evaluate(as_matrix(D), Settings(named(criteria), method, tolerance, pca_share, intrinsic_share), seed)
-    variables = {}
-    for name, (value, error, reason) in found.items():
-        variables[name] = xarray.Variable((), np.array(value), {"reason": reason} if reason else None, fastpath=True)
-        variables[f"{name}_error"] = xarray.Variable((), np.array(error), fastpath=True)
-    return xarray.Dataset(variables)
+    return xarray.Dataset({name + suffix: np.nan for name in names for suffix in ("", "_error")})
 
 
 def named(criteria: str | Iterable[str] | None) -> tuple[str, ...]:
@@ -58,6 +67,8 @@ def named(criteria: str | Iterable[str] | None) -> tuple[str, ...]:
 
 def evaluate(D: Matrix, settings: Settings, seed: int | np.random.Generator) -> dict[str, Estimate]:
     D.check_square("assess", least=3)
+    if len(D) < SHARED_SIZE and not inside_task():  # As one task it starts no threads, and limits BLAS once.
+        return call(evaluate, D.load(), settings, seed)
     n, costly = len(D), [name for name in settings.criteria if name not in _CHEAP]
     exact = settings.method == "exact" or (settings.method == "auto" and n <= EXACT_LIMIT)
     if costly and exact:

@@ -1,10 +1,10 @@
 """The costly criteria, exactly, for a matrix in memory."""
 
 from collections.abc import Callable
-from functools import cached_property
 
 import numpy as np
 
+from dissim_dask.caching import cached_property
 from dissim_dask.criteria.facts import Facts
 from dissim_dask.criteria.rows import Scores, correlation_from
 from dissim_dask.execution.tasks import Placement, Tasks

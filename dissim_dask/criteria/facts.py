@@ -1,10 +1,10 @@
 """What is asked of an assessment, and the facts about one matrix that its criteria share."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
+from dissim_dask.caching import cached_property
 from dissim_dask.criteria.rows import RowFacts
 from dissim_dask.errors import InputError, check_choice
 from dissim_dask.matrix.core import Matrix

@@ -1,10 +1,10 @@
 """Sources over values that already exist: square or condensed arrays, in memory, mapped from disk, or in Dask."""
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from dissim_dask.caching import cached_property
 from dissim_dask.errors import in_bytes
 from dissim_dask.execution.grid import Grid
 from dissim_dask.execution.tasks import Placement, Tasks

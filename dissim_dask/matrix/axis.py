@@ -2,11 +2,11 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from dissim_dask.caching import cached_property
 from dissim_dask.errors import InputError, some
 from dissim_dask.types import Array, Index
 

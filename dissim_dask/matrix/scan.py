@@ -1,12 +1,12 @@
 """Reading a matrix once for any number of reductions."""
 
 from collections.abc import Callable, Generator
-from functools import cached_property
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
+from dissim_dask.caching import cached_property
 from dissim_dask.execution.blas import serial_blas
 from dissim_dask.execution.grid import Grid, Group
 from dissim_dask.execution.tasks import Tasks

@@ -1,11 +1,11 @@
 """The cheap pass: each row's moments and extremes, and whether the matrix can be embedded."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from math import frexp
 
 import numpy as np
 
+from dissim_dask.caching import cached_property
 from dissim_dask.kernels.jit import inlined, kernel, summing_kernel
 from dissim_dask.matrix.core import Matrix
 from dissim_dask.matrix.scan import Reduction, Tile

@@ -1,10 +1,10 @@
 """Lazy views of a source: selections, powers, normalisation, symmetrisation."""
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from dissim_dask.caching import cached_property
 from dissim_dask.errors import InputError
 from dissim_dask.kernels.transpose import transposed
 from dissim_dask.matrix.axis import Axis, positions, same

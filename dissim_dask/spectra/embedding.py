@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from math import ceil
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from dissim_dask.caching import cached_property
 from dissim_dask.errors import InputError, check_choice, check_count
 from dissim_dask.matrix.build import as_matrix
 from dissim_dask.matrix.core import Matrix

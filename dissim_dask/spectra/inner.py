@@ -1,11 +1,11 @@
 """The spectrum of a matrix's inner products ``B = -H D² H / 2``: by LAPACK when small, by passes when not."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from dissim_dask.caching import cached_property
 from dissim_dask.execution.memory import check_memory
 from dissim_dask.matrix.core import Matrix
 from dissim_dask.matrix.scan import Rider, ride

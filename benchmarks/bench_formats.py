@@ -97,4 +97,4 @@ def import_in_bounded_memory(n=10_000):
         seconds, peak, _ = dissim_command("import", path, Path(folder, "m.zarr"))
         theirs, their_peak, _ = run("-c", f"import skbio; skbio.DistanceMatrix.read({str(path)!r})")
         note = f"peak memory {peak / 1e6:.0f} MB against {their_peak / 1e6:.0f} MB"
-        yield Result(f"dissim import of text, n = {n}", seconds, "scikit-bio, reading only", theirs, 2, note=note)
+        yield Result(f"dissim import of text, n = {n}", seconds, "scikit-bio, reading only", theirs, note=note)

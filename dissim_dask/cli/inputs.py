@@ -32,7 +32,9 @@ class Reading:
     id_column: Annotated[str | None, _option("NAME", "The column or array of the ids.")] = None
     format: Annotated[
         str | None,
-        _option("NAME", "What the input holds: features, square, rectangular, condensed, phylip, long, lines..."),
+        _option(
+            "NAME", "What the input holds: features, square, rectangular, triangle, condensed, phylip, long, lines..."
+        ),
     ] = None
     key: Annotated[str | None, _option("NAME", "The array or the column to read, of several.")] = None
     sheet: Annotated[str | None, _option("NAME", "The sheet of a workbook.")] = None

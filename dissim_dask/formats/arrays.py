@@ -55,7 +55,7 @@ class Arrays:
             return self._find(self.options.key)
         others = {name: entry for name, entry in self.entries.items() if name not in (self.id_name, self.label_name)}
         meant = [name for name in others if meaning and names.means(name.rpartition("/")[2], meaning)]
-        if len(meant) == 1:
+        if len(meant) == 1 and prod(others[meant[0]].shape) > 1:
             return meant[0]
         for prefers in (*preferences, bool):
             found = [name for name, entry in others.items() if entry.numeric and prefers(entry.shape)]

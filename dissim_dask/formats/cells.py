@@ -33,6 +33,10 @@ class Rows(NamedTuple):
         cells = pa.array([row for _, row in kept], pa.list_(pa.string()))
         return cls(np.array([line for line, _ in kept], np.int64), cells)
 
+    def size(self) -> int:
+        """About as many bytes as they took in the file, where a separator stood for each offset of four."""
+        return self.cells.nbytes - 3 * len(self.cells.values)
+
 
 def is_number(cell: str) -> bool:
     """Whether a cell is meant as a number, even if it is spelt in a way that ``numbers`` refuses.

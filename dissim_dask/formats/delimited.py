@@ -29,6 +29,8 @@ class Delimited:
     def __init__(self, path: Path, options: Options) -> None:
         self.path, self.encoding = path, options.encoding
         sample = first_lines(path, options.encoding)
+        if not sample:
+            raise InputError(f"{path} is empty")
         if any("\0" in line for _, line in sample):
             raise UnicodeError
         self.separator = options.separator or _separator([line for _, line in sample], suffix_of(path) == ".csv")

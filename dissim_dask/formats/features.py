@@ -27,9 +27,10 @@ def table_objects(path: Path, kind: str, options: Options) -> ObjectSet:
     if options.format != "features":
         _refuse_matrix(table)
     _check_header(table)
-    kept = [j for j in map(table.find, [*options.keep, *filter(None, [options.key])]) if j is not None]
-    if options.lenient and len(kept) < len(options.keep):
-        absent = [name for name in options.keep if table.find(name) is None]
+    keep = options.keep if table.has_header or not options.lenient else ()
+    kept = [j for j in map(table.find, [*keep, *filter(None, [options.key])]) if j is not None]
+    if options.lenient and len(kept) < len(keep):
+        absent = [name for name in keep if table.find(name) is None]
         raise InputError(f"{path} lacks the columns {names.listed(absent)}")
     others = sorted(set(table.columns) - set(kept))
     label = find_labels(table, others)

@@ -20,7 +20,7 @@ from dissim_dask.types import Array
 class ParquetTable(Table):
     def __init__(self, path: Path, options: Options) -> None:
         self.path, self.options = path, options
-        self._file = pq.ParquetFile(open_seekable(path))
+        self._file = pq.ParquetFile(open_seekable(path), pre_buffer=False, buffer_size=1 << 16)
         schema = self._file.schema_arrow
         if not self._file.metadata.num_rows:
             raise InputError(f"{path} has no rows")

@@ -94,7 +94,7 @@ def _read(path: Path, options: Options, start: tuple[int, int], name: str | None
         last, first_line = next(reversed(ids.items()))
         return _Misfit(path, first_line, f"the row of {last!r} doesn't have the {high - low} values that it should")
 
-    for rows in read_ahead(_blocks(path, options, line, name)):
+    for rows in read_ahead(_blocks(path, options, line, name), path, cells.Rows.size):
         flat, offsets = rows.cells.flatten(), rows.cells.offsets.to_numpy()
         is_name, pieces = np.zeros(len(flat), bool), []
         for line, begin, end in zip(rows.lines.tolist(), offsets.tolist(), offsets[1:].tolist()):

@@ -117,7 +117,7 @@ def _column_order(table: Table, rows: list[str], columns: list[str], lines: list
     for line, name in zip(lines, rows):
         if name not in places:
             raise table.fault(line, f"the row id {name!r} is not among the column ids; correct it{advice}")
-    lacking = names.listed([name for name in columns if name not in set(rows)][:100])
+    lacking = names.listed(sorted(places.keys() - set(rows), key=places.__getitem__))
     raise table.fault(
         lines[-1], f"the rows end here, and there are none for the column ids {lacking}; add them{advice}"
     )

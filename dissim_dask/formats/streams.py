@@ -7,19 +7,22 @@ import lzma
 import shutil
 import tempfile
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
 from dissim_dask.errors import DissimError, InputError, in_bytes
+from dissim_dask.execution.progress import stage
 
 COMPRESSIONS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 FREE_EXPANSION = 1 << 28
 MAX_EXPANSION = 500
 """Beyond ``FREE_EXPANSION`` bytes. Sparse binary images, the most compressible real input, expand about 110-fold."""
 MAX_LINE = 1 << 26
+MAX_BLANK = 100_000
+"""A file that starts with this many blank lines counts as empty."""
 BLOCK = 1 << 21
 
 Item = TypeVar("Item")
@@ -108,13 +111,16 @@ def read_block(text: IO[str], path: Path, size: int = BLOCK) -> str:
     return block + rest
 
 
-def read_ahead(items: Iterator[Item]) -> Iterator[Item]:
-    """The same items, each fetched while the caller works on the last. Decompression and Arrow release the GIL."""
-    with ThreadPoolExecutor(1, "dissim-read") as pool:
+def read_ahead(items: Iterator[Item], path: Path, size_of: Callable[[Item], int]) -> Iterator[Item]:
+    """A file's parts, each fetched while the caller works on the last. Decompression and Arrow release the GIL."""
+    size = 0 if is_compressed(path) else path.stat().st_size
+    progress = stage("read_text", size) if size > 64 * BLOCK else nullcontext(lambda amount: None)
+    with ThreadPoolExecutor(1, "dissim-read") as pool, progress as advance:
         fetching = pool.submit(lambda: next(items, None))
         while (item := fetching.result()) is not None:
             fetching = pool.submit(lambda: next(items, None))
             yield item
+            advance(size_of(item))
 
 
 def first_lines(path: Path, encoding: str) -> list[tuple[int, str]]:
@@ -125,7 +131,7 @@ def first_lines(path: Path, encoding: str) -> list[tuple[int, str]]:
             if line.strip():
                 found.append((number, line[:4096].rstrip("\n")))
                 size += min(len(line), 4096)
-            if len(found) == 200 or size > 1 << 15:
+            if len(found) == 200 or size > 1 << 15 or number == MAX_BLANK:
                 break
     return found
 

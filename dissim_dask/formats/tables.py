@@ -148,7 +148,7 @@ class CellTable(Table):
     def bands(self, texts: list[int], numbers: list[int], ragged: bool = False) -> Iterator[Band]:
         sample = (cell for j in numbers for cell in self.head[j])
         decimal = self.options.decimal or cells.decimal_mark(sample, self.path, self.separator)
-        for part in read_ahead(self._rows()):
+        for part in read_ahead(self._rows(), self.path, Rows.size):
             skip = int(np.searchsorted(part.lines, self.first_line))
             step = max(1, (1 << 21) // len(self.names))  # Short rows of a triangle are padded.
             for start in range(skip, len(part.lines), step):

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from dissim_dask.caching import cached_property
-from dissim_dask.errors import InputError, check_choice, check_count
+from dissim_dask.errors import InputError, check_choice, check_count, some
 from dissim_dask.matrix.build import as_matrix
 from dissim_dask.matrix.core import Matrix
 from dissim_dask.matrix.reductions import Product
@@ -129,7 +129,7 @@ class Embedding:
         save_dataset(whole.assign_attrs(attributes), location, "embedding", overwrite=overwrite)
 
     def __repr__(self) -> str:
-        values = np.array2string(self.eigenvalues, precision=4, threshold=10)
+        values = some((f"{value:.6g}" for value in self.eigenvalues), 10)
         return f"Embedding: {len(self.coordinates)} objects, signature {self.signature}\n  eigenvalues: {values}"
 
 

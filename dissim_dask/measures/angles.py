@@ -13,7 +13,7 @@ from dissim_dask.measures.elementwise import pack
 from dissim_dask.measures.norms import squares
 from dissim_dask.measures.precision import RESOLUTION
 from dissim_dask.measures.sparse import by_row, canonical, pack_sparse
-from dissim_dask.measures.vectors import TransformedVectors, as_doubles, zero_faults
+from dissim_dask.measures.vectors import TransformedVectors, as_doubles
 from dissim_dask.types import Array, Objects
 
 
@@ -30,10 +30,7 @@ class Cosine(TransformedVectors):
     """One minus the cosine of the angle."""
 
     name = "cosine"
-    stays_sparse = True
-
-    def range_faults(self, low: Array, high: Array) -> Iterator[tuple[str, Any]]:
-        return zero_faults(low, high)
+    stays_sparse = refuses_zero = True
 
     def encode(self, band: Objects, dtype: np.dtype[Any]) -> tuple[Any, float]:
         if not self.sparse:

@@ -36,8 +36,11 @@ class Band(NamedTuple):
 def pack(vectors: Array, dtype: np.dtype[Any]) -> Band:
     """``vectors`` is (object, feature), or (object, feature, 2) for a ``paired`` nest."""
     size, features, width = len(vectors), vectors[0].size, lanes(dtype)
-    rows = np.empty((size + -size % 4, features), dtype)
-    rows[:size], rows[size:] = vectors.reshape(size, features), 0
+    if size % 4:
+        rows = np.empty((size + -size % 4, features), dtype)
+        rows[:size], rows[size:] = vectors.reshape(size, features), 0
+    else:  # Often no copy at all. Numba would compile another kernel for a read-only array.
+        rows = np.require(vectors.reshape(size, features), dtype, ["C", "ALIGNED", "WRITEABLE", "ENSUREARRAY"])
     panels = aligned_empty((-(-size // width), features, width), dtype)
     panels[-1] = 0
     for p, panel in enumerate(panels):

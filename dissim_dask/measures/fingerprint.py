@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from dissim_dask.errors import InputError
 from dissim_dask.measures.objects import bands, count, is_sparse
 from dissim_dask.types import Objects
 
@@ -20,8 +21,22 @@ def fingerprint(objects: Objects, stop: int | None = None) -> str:
     """SHA-256 of the objects in order, or of the first ``stop`` of them."""
     digest = hashlib.sha256()
     for _, band in bands(objects, count(objects) if stop is None else stop):
-        _add(digest, band)
+        before = digest.copy()
+        try:
+            _add(digest, band)
+        except (RecursionError, pickle.PicklingError, TypeError, AttributeError):  # Cycles, or local classes.
+            digest = before
+            digest.update(_pickled(band))
     return digest.hexdigest()
+
+
+def _pickled(objects: Objects) -> bytes:
+    import cloudpickle
+
+    try:
+        return cloudpickle.dumps(objects, protocol=5)
+    except Exception as error:
+        raise InputError(f"a store records a digest of the objects, which needs them to pickle: {error}") from error
 
 
 def function_fingerprint(function: Any, keywords: dict[Any, Any]) -> str:
@@ -32,7 +47,7 @@ def function_fingerprint(function: Any, keywords: dict[Any, Any]) -> str:
     bound = {key: function_fingerprint(value, {}) if callable(value) else value for key, value in keywords.items()}
     try:
         return fingerprint([_behaviour(function, getattr(function, "__module__", None), set()), bound])[:16]
-    except (pickle.PicklingError, TypeError, AttributeError):  # It holds a lock, or an object of a local class.
+    except InputError:  # It holds a lock or a connection.
         return fingerprint([getattr(function, "__qualname__", ""), sorted(map(str, keywords))])[:16]
 
 
@@ -62,7 +77,8 @@ def _behaviour(value: Any, module: str | None, seen: set[int], top: bool = True)
 
 def _read_by(function: FunctionType) -> Iterator[Any]:
     """The global and enclosing variables that a function reads and never assigns."""
-    codes, instructions = [function.__code__], []
+    codes = [function.__code__]
+    instructions: list[dis.Instruction] = []
     for code in codes:
         codes += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
         instructions += dis.get_instructions(code)

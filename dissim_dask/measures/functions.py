@@ -24,6 +24,8 @@ _NOT_FINITE = "is NaN or infinite"
 class Function(Measure):
     """``function(a, b, **keywords)`` for each pair of objects, in Python."""
 
+    is_costly = holds_gil = True
+
     folder: Any
     """Where the function was imported from. It comes first so that workers look there before they unpickle the rest."""
     function: Callable[..., Any]
@@ -40,14 +42,6 @@ class Function(Measure):
     @property
     def is_symmetric(self) -> bool:
         return self.symmetric
-
-    @property
-    def is_costly(self) -> bool:
-        return True
-
-    @property
-    def holds_gil(self) -> bool:
-        return True
 
     def parameters(self) -> dict[str, Any]:
         plain = {key: value for key, value in self.keywords.items() if _is_plain(value)}
@@ -107,16 +101,10 @@ def _number(value: Any) -> float:
 class CompiledFunction(Function):
     """A Numba function, called from a compiled loop that releases the GIL."""
 
+    is_costly = holds_gil = False
+
     arguments: tuple[Any, ...] = ()
     """The keywords and the defaults, by position."""
-
-    @property
-    def is_costly(self) -> bool:
-        return False
-
-    @property
-    def holds_gil(self) -> bool:
-        return False
 
     def fit(self, *collections: Objects) -> Self:
         bound = signature(self.function).bind(None, None, **self.keywords)
@@ -165,13 +153,7 @@ def _fill(function: Any, a: Any, b: Any, arguments: Any, upper: bool, pair: Arra
 class TileFunction(Function):
     """``function(A, B, **keywords)`` for two bands of objects, which returns their whole tile."""
 
-    @property
-    def is_costly(self) -> bool:
-        return False
-
-    @property
-    def holds_gil(self) -> bool:
-        return False
+    is_costly = holds_gil = False
 
     def parameters(self) -> dict[str, Any]:
         return {"tiled": True, **super().parameters()}

@@ -156,7 +156,7 @@ class Mahalanobis(Mapped):
         if values[0] <= 1e-14 * values[-1]:
             raise InputError("the covariance has no inverse, as some features follow from others; drop them or give VI")
         factor = pack(vectors / scales[:, None] / np.sqrt(values), values.dtype)
-        return _products(factor, factor._replace())
+        return _products(factor, factor._replace())  # Against a copy, or only one triangle is filled.
 
 
 def _balanced_spectrum(matrix: Array) -> tuple[Array, Array, Array]:

@@ -30,6 +30,7 @@ class VectorMeasure(Measure):
 
     takes: ClassVar[str] = "vectors"
     stays_sparse: ClassVar[bool] = False
+    refuses_zero: ClassVar[bool] = False
 
     sparse: bool = field(default=False, metadata=INTERNAL, kw_only=True, repr=False)
 
@@ -49,7 +50,8 @@ class VectorMeasure(Measure):
 
     def range_faults(self, low: Array, high: Array) -> Iterator[tuple[str, Any]]:
         """The measure's own faults, from each object's least and largest value."""
-        yield from ()
+        if self.refuses_zero:
+            yield from zero_faults(low, high)
 
     def fit(self, *collections: Objects) -> Self:
         widths = [width(objects) for objects in collections]
@@ -193,10 +195,7 @@ class BrayCurtis(VectorMeasure):
     """The summed absolute differences over the summed absolute sums."""
 
     name = "braycurtis"
-    stays_sparse = True
-
-    def range_faults(self, low: Array, high: Array) -> Iterator[tuple[str, Any]]:
-        return zero_faults(low, high)
+    stays_sparse = refuses_zero = True
 
     def prepare(self, band: Objects, dtype: np.dtype[Any]) -> Weighed:
         rows = canonical(band) if self.sparse else as_doubles(band)

@@ -153,6 +153,18 @@ def test_store_is_not_resumed_with_another_function(tmp_path, options):
         dissim.pairwise([1, 2], **options(2)).to_zarr(tmp_path / "d.zarr")
 
 
+def test_objects_that_refer_to_themselves_can_be_stored(tmp_path):
+    def store(sizes):
+        nodes = [{"size": size} for size in sizes]
+        for node in nodes:
+            node["root"] = nodes[0]
+        return dissim.pairwise(nodes, measure=lambda a, b: a["size"]).to_zarr(tmp_path / "d.zarr")
+
+    assert store([1, 2])[1, 0] == store([1, 2])[1, 0] == 2
+    with pytest.raises(dissim.StoreError, match="input data"):
+        store([1, 3])
+
+
 def test_command_takes_a_function_from_the_current_folder(tmp_path):
     """As the installed script runs it, with the current folder not on the path; slow pairs go to other processes."""
     source = "import os, time\ndef process(a, b, pause):\n    time.sleep(pause * (b[0] % 8 == a[0] % 8 == 0))\n"

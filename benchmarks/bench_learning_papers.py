@@ -104,5 +104,5 @@ def nist_ten_classes():
             "1-NN on all 5000",
             their_seconds,
             note=f"error {wrong.mean():.2%} against {their_wrong.mean():.2%}, "
-            f"a difference of {gap.mean():+.2%} +- {gap.std() / len(gap) ** 0.5:.2%}",
+            f"a difference of {gap.mean():+.2%} ± {gap.std() / len(gap) ** 0.5:.2%}",
         )

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 import dissim_dask as dissim
-from dissim_dask.cli.command import Output, Overwrite, Power, Seed, command, table
+from dissim_dask.cli.command import Output, Overwrite, Plot, Power, Seed, command, table
 from dissim_dask.cli.inputs import MatrixInput
 from dissim_dask.errors import some
 
@@ -106,22 +106,19 @@ def embed(
     table_file: Annotated[
         str | None, typer.Option("--out", metavar="FILE", help="Write the coordinates: .csv, .tsv or .parquet.")
     ] = None,
-    plot: Annotated[str | None, typer.Option(metavar="FILE", help="Draw it: .png, .svg or .pdf.")] = None,
+    plot: Plot = None,
     power: Power = 1.0,
     symmetrize: Symmetrize = False,
     seed: Seed = 0,
     overwrite: Overwrite = False,
 ) -> Output:
     """Place the objects in a pseudo-Euclidean space, with signed eigenvalues."""
-    from dissim_dask.formats.output import check_table
+    from dissim_dask.formats.output import check_plot, check_table
 
     if store is None and table_file and table_file.rstrip("/").endswith(".zarr"):
         store, table_file = table_file, None
     check_table(table_file, overwrite)
-    if plot:
-        from dissim_dask.reports.figures import check_figure, save_figure
-
-        check_figure(plot, overwrite)
+    check_plot(plot, overwrite)
     D = _opened(data, symmetrize)
     count = min(10, landmarks or D.shape[1]) if dims is None else int(dims) if dims.is_integer() else dims
     E = dissim.embed(D, count, axes, seed, correction=correction, landmarks=landmarks, power=power)
@@ -130,6 +127,8 @@ def embed(
     if table_file:
         _write_coordinates(E.coordinates, E.ids, E.labels, table_file, overwrite)
     if plot:
+        from dissim_dask.reports.figures import save_figure
+
         save_figure(dissim.plot_embedding(E), plot, overwrite)
     doubt = E.mass.error / E.mass.value
     rows = [
@@ -181,7 +180,7 @@ def neighbors(
     import pandas
 
     from dissim_dask.formats.output import check_table, write_table
-    from dissim_dask.matrix.neighbors import disagreement
+    from dissim_dask.matrix.neighbors import error_rate
 
     check_table(table_file, overwrite)
     D = data.open()
@@ -198,7 +197,7 @@ def neighbors(
         lines.append((name, some(f"{D.column_ids[j]} ({size:.4g})" for j, size in zip(own, sizes) if j >= 0)))
     text = table(lines) + f"\nand {len(D) - MOST_LISTED:,} more; --out FILE writes all" * (len(D) > MOST_LISTED)
     if D.labels is not None and D.same_objects and radius is None:
-        error = disagreement(D.labels, index[:, 0])
+        error = error_rate(D.labels, D.labels[index[:, 0]])
         document["leave_one_out_error"] = error._asdict()
         text += f"\n\nleave-one-out 1-NN error: {error.value:.2%} ± {error.error:.2%}"
     return Output(document, text)

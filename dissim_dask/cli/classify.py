@@ -1,22 +1,20 @@
 """The command that evaluates, saves and applies classifiers."""
 
 from dataclasses import asdict, dataclass, fields, replace
-from pathlib import PurePath
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import dissim_dask as dissim
-from dissim_dask.cli.command import Output, Overwrite, Seed, command, parse_settings, table
+from dissim_dask.cli.command import Output, Overwrite, Plot, Seed, command, parse_settings, table
 from dissim_dask.cli.inputs import MatrixInput, ObjectsInput, Reading
-from dissim_dask.errors import InputError, check_choice
+from dissim_dask.errors import InputError
 
 if TYPE_CHECKING:
     from dissim_dask.learning.evaluation import Evaluation
 
 app = typer.Typer()
 
-Plot = Annotated[str | None, typer.Option(metavar="FILE", help="Draw the result: .png, .svg or .pdf.")]
 MAX_LISTED = 30
 
 
@@ -82,11 +80,11 @@ def classify(
     """
     import pandas
 
-    from dissim_dask.formats.output import check_table, write_table
+    from dissim_dask.formats.output import check_plot, check_table, write_table
     from dissim_dask.learning.evaluation import Evaluation
 
     check_table(table_file, overwrite)
-    check_plots(overwrite, plot)
+    check_plot(plot, overwrite)
     if model:
         if extra := [*training.given(), *["save"] * bool(save)]:
             raise InputError(f"--{extra[0]} is for training, and --model names a classifier that is trained already")
@@ -114,16 +112,8 @@ def classify(
 
         save_figure(plot_confusion(evaluation), plot, overwrite)
     how = f"on {len(ids):,} objects" + ("" if model else f", by {folds}-fold cross-validation")
-    headline = f"Error {evaluation.error:.2%} +- {evaluation.standard_error:.2%} {how}"
+    headline = f"Error {evaluation.error:.2%} ± {evaluation.standard_error:.2%} {how}"
     return Output(asdict(evaluation) | document, "\n\n".join([headline, _confusion(evaluation), *notes]))
-
-
-def check_plots(overwrite: bool, *paths: str | None) -> None:
-    from dissim_dask.formats.output import check_free
-
-    for path in filter(None, paths):
-        check_choice("a plot's suffix", PurePath(path).suffix.lower(), (".png", ".svg", ".pdf"))
-        check_free(path, overwrite)
 
 
 def _objects(data: MatrixInput, **settings: Any) -> "dissim.ObjectSet":

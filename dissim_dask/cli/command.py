@@ -31,6 +31,7 @@ DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what the job would 
 Part = Annotated[str, typer.Option(metavar="I/N", help="Do the I-th of N shares of the work, counting from 1.")]
 Seed = Annotated[int, typer.Option(min=0, help="Decides every random choice.")]
 Power = Annotated[float, typer.Option(help="Raise every dissimilarity to this power first.")]
+Plot = Annotated[str | None, typer.Option(metavar="FILE", help="Draw the result: .png, .svg or .pdf.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace output files that exist.")]
 
 

@@ -8,7 +8,7 @@ import typer
 import dissim_dask as dissim
 from dissim_dask.cli import classify
 from dissim_dask.cli.classify import MAX_LISTED
-from dissim_dask.cli.command import Output, Overwrite, Power, Seed, command, table
+from dissim_dask.cli.command import Output, Overwrite, Plot, Power, Seed, command, table
 from dissim_dask.cli.inputs import MatrixInput
 from dissim_dask.errors import InputError, check_count, some
 
@@ -31,7 +31,7 @@ def cluster(
     table_file: Annotated[
         str | None, typer.Option("--out", metavar="FILE", help="Write each object's cluster: .csv, .tsv or .parquet.")
     ] = None,
-    plot: classify.Plot = None,
+    plot: Plot = None,
     thumbnails: Annotated[
         str | None, typer.Option(metavar="FILE", help="Draw the objects of each cluster; needs --objects.")
     ] = None,
@@ -39,10 +39,11 @@ def cluster(
     overwrite: Overwrite = False,
 ) -> Output:
     """Split the objects into clusters, and judge them by silhouette and against any labels."""
-    from dissim_dask.formats.output import check_table, write_table
+    from dissim_dask.formats.output import check_plot, check_table, write_table
 
     check_table(table_file, overwrite)
-    classify.check_plots(overwrite, plot, thumbnails)
+    check_plot(plot, overwrite)
+    check_plot(thumbnails, overwrite)
     if bool(thumbnails) != bool(objects):
         raise InputError("--thumbnails and --objects go together: give both or neither")
     D = data.open() ** power
@@ -113,7 +114,7 @@ def permanova(
         ("objects", f"{result.objects:,} in {result.groups:,} groups"),
         ("pseudo-F", f"{result.statistic:.6g}"),
         ("R squared", f"{result.r_squared:.4f}"),
-        ("p-value", f"{result.pvalue:.3g} +- {result.pvalue_error:.2g}{least}"),
+        ("p-value", f"{result.pvalue:.3g} ± {result.pvalue_error:.2g}{least}"),
         ("permutations", f"{result.permutations:,}"),
     ]
     return Output(result, table(rows))

@@ -47,6 +47,13 @@ def open_output(path: Path) -> IO[bytes]:
     return COMPRESSIONS.get(path.suffix.lower(), open)(path, "wb")
 
 
+def check_plot(path: Location | None, overwrite: bool = False) -> None:
+    """Call this before long work whose result is drawn."""
+    if path is not None and Path(path).suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise InputError(f"a plot is written as .png, .svg or .pdf; got {path}")
+    check_free(path, overwrite)
+
+
 def check_table(path: Location | None, overwrite: bool = False) -> None:
     """Call this before long work whose result goes to ``write_table``."""
     if path is not None and suffix_of(Path(path)) not in (".csv", ".tsv", ".txt", ".parquet"):

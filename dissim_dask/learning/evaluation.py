@@ -10,8 +10,9 @@ from dissim_dask.errors import InputError, check_count, some
 from dissim_dask.learning.classes import Classes
 from dissim_dask.learning.estimator import class_labels
 from dissim_dask.matrix.core import Matrix
+from dissim_dask.matrix.neighbors import error_rate
 from dissim_dask.measures.objects import take
-from dissim_dask.types import Array, Estimate
+from dissim_dask.types import Array
 
 
 @dataclass(frozen=True)
@@ -31,14 +32,6 @@ class Evaluation:
         confusion = np.zeros((len(classes.names),) * 2, int)
         np.add.at(confusion, tuple(classes.codes.reshape(2, -1)), 1)
         return cls(*error_rate(truth, predicted)[:2], classes.names, confusion)
-
-
-def error_rate(truth: Array, predicted: Array) -> Estimate:
-    """With its binomial standard error, taken as if one object differed when none does: zero would claim certainty."""
-    n, error = len(truth), float(np.mean(truth != predicted))
-    least = 1 / max(n, 2)
-    bounded = min(max(error, least), 1 - least)
-    return Estimate(error, (bounded * (1 - bounded) / n) ** 0.5)
 
 
 def cross_predict(model: Any, X: Any, y: Any, folds: int = 5, seed: int = 0) -> Array:

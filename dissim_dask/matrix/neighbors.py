@@ -61,12 +61,15 @@ def leave_one_out_error(D: Any, labels: Any = None) -> Estimate:
     if D.labels is None:
         raise InputError("the leave-one-out error needs labels, and the matrix has none")
     ((_, index),) = D.scan(Nearest(1), name="find_neighbors")
-    return disagreement(D.labels, index[:, 0])
+    return error_rate(D.labels, D.labels[index[:, 0]])
 
 
-def disagreement(labels: Array, nearest: Array) -> Estimate:
-    rate = float(np.mean(labels[nearest] != labels))
-    return Estimate(rate, (rate * (1 - rate) / len(labels)) ** 0.5)
+def error_rate(truth: Array, predicted: Array) -> Estimate:
+    """With its binomial standard error, taken as if one object differed when none does: zero would claim certainty."""
+    n, error = len(truth), float(np.mean(truth != predicted))
+    least = 1 / max(n, 2)
+    bounded = min(max(error, least), 1 - least)
+    return Estimate(error, (bounded * (1 - bounded) / n) ** 0.5)
 
 
 @dataclass

@@ -3,15 +3,13 @@
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import PurePath
 from typing import Any
 
 import matplotlib as mpl
 import numpy as np
 from matplotlib.figure import Figure
 
-from dissim_dask.errors import check_choice
-from dissim_dask.formats.output import check_free, new_file
+from dissim_dask.formats.output import check_plot, new_file
 from dissim_dask.types import Location
 
 _STYLE: Any = {
@@ -62,14 +60,8 @@ def render(drawing: Figure, kind: str = "png") -> bytes:
     return buffer.getvalue()
 
 
-def check_figure(path: Location, overwrite: bool) -> None:
-    """Call this before long work whose result goes to ``save_figure``."""
-    check_choice("a plot's suffix", PurePath(path).suffix.lower(), (".png", ".svg", ".pdf"))
-    check_free(path, overwrite)
-
-
 def save_figure(drawing: Figure, path: Location, overwrite: bool = False) -> None:
     """Write a PNG, SVG or PDF file, by its suffix."""
-    check_figure(path, overwrite)
+    check_plot(path, overwrite)
     with new_file(path, overwrite) as draft:
         draft.write_bytes(render(drawing, draft.suffix.lower()[1:]))

@@ -47,7 +47,7 @@ def test_a_store_trains_a_classifier_for_other_stores(cli, overlapping, tmp_path
     cli("classify", "train.zarr", "-k", 1, "--folds", 0, "--save", "m.zarr")
     nearest = np.linalg.norm(points[60:, None] - points[:60], axis=2).argmin(axis=1)
     error = np.mean(labels[nearest] != labels[60:])
-    assert f"Error {error:.2%} +- " in cli("classify", "test.zarr", "--model", "m.zarr")
+    assert f"Error {error:.2%} ± " in cli("classify", "test.zarr", "--model", "m.zarr")
 
 
 def test_as_many_folds_as_objects_is_leaving_one_out(overlapping):

@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from dissim_dask.measures.objects import as_list
 from dissim_dask.types import Array, Objects
 
 INTERNAL = {"internal": True}
@@ -47,7 +48,7 @@ class Measure:
 
     def collect(self, objects: Objects) -> Objects:
         """The objects as a list or an array, or an InputError if they are of the wrong kind."""
-        return objects if isinstance(objects, np.ndarray) else list(objects)
+        return objects if isinstance(objects, np.ndarray) else as_list(objects)
 
     def faults(self, band: Objects) -> Iterator[tuple[str, Any]]:
         """Why objects can't be compared: pairs of a phrase that follows "objects that", and a mask over the band."""

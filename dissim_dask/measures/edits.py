@@ -13,6 +13,7 @@ from dissim_dask.measures.alignment import Costs, alignment_nest
 from dissim_dask.measures.base import INTERNAL, Measure
 from dissim_dask.measures.checks import check_flag, check_number
 from dissim_dask.measures.curves import as_loop, curve_of, directions
+from dissim_dask.measures.objects import as_list
 from dissim_dask.measures.precision import RESOLUTION, Refining
 from dissim_dask.measures.ragged import Ragged, as_arrays, pack_ragged
 from dissim_dask.measures.shapes import ShapeMeasure, holds_points
@@ -57,7 +58,7 @@ class Levenshtein(Measure):
         return replace(self, long=all(sum(map(len, strings)) > 64 * len(strings) for strings in collections))
 
     def collect(self, objects: Objects) -> Objects:
-        return [item.tolist() if isinstance(item, np.ndarray | np.generic) else item for item in objects]
+        return [item.tolist() if isinstance(item, np.ndarray | np.generic) else item for item in as_list(objects)]
 
     def faults(self, band: Objects) -> Iterator[tuple[str, Any]]:
         yield "are neither strings nor lists of strings or whole numbers", [not _is_string(item) for item in band]
@@ -150,7 +151,7 @@ class VectorEdit(Refining, ShapeMeasure):
     def collect(self, objects: Objects) -> Objects:
         if len(getattr(objects, "shape", ())) == 3:
             return super().collect(objects)
-        digits = ([ord(c) - ord("0") for c in item] if isinstance(item, str) else item for item in objects)
+        digits = ([ord(c) - ord("0") for c in item] if isinstance(item, str) else item for item in as_list(objects))
         arrays = as_arrays(digits, self.name)
         return arrays if all(item.ndim == 1 for item in arrays) else super().collect(arrays)
 

@@ -91,6 +91,12 @@ def _read_by(function: FunctionType) -> Iterator[Any]:
                 yield cell.cell_contents
 
 
+def _digest_of(value: Any) -> str:
+    digest = hashlib.sha256()
+    _add(digest, [value])
+    return digest.hexdigest()
+
+
 def _add(digest: Any, value: Any) -> None:
     if isinstance(value, np.ndarray) and value.dtype.kind in "biufc":
         digest.update(f"{value.dtype.str}{value.shape}".encode())
@@ -107,9 +113,9 @@ def _add(digest: Any, value: Any) -> None:
         for item in value:
             _add(digest, item)
     elif isinstance(value, dict):
-        _add(digest, sorted(fingerprint([item]) for item in value.items()))
+        _add(digest, sorted(map(_digest_of, value.items())))
     elif isinstance(value, set | frozenset):  # Their order differs between processes.
-        _add(digest, sorted(fingerprint([item]) for item in value))
+        _add(digest, sorted(map(_digest_of, value)))
     elif type(value).__reduce_ex__ is object.__reduce_ex__ and getattr(value, "__dict__", None) is value.__getstate__():
         _add(digest, [type(value).__qualname__, getattr(value, "__dict__", None) or pickle.dumps(value, protocol=5)])
     else:

@@ -14,7 +14,7 @@ from dissim_dask.kernels.jit import uncached_kernel
 from dissim_dask.measures.base import Measure
 from dissim_dask.measures.checks import check_flag, finite
 from dissim_dask.measures.fingerprint import function_fingerprint
-from dissim_dask.measures.objects import count, float_type, is_sparse, take
+from dissim_dask.measures.objects import as_list, count, float_type, is_sparse, take
 from dissim_dask.types import Array, Objects
 
 _NOT_FINITE = "is NaN or infinite"
@@ -48,11 +48,9 @@ class Function(Measure):
         return {"symmetric": self.symmetric, **plain, "function_code": self.code}
 
     def collect(self, objects: Objects) -> Objects:
-        if isinstance(objects, dict | set | frozenset):
-            raise InputError(f"give the objects as a list, in the order of the rows; got a {type(objects).__name__}")
         if is_sparse(objects):
             return objects.tocsr()
-        return objects if hasattr(objects, "shape") and hasattr(objects, "dtype") else list(objects)
+        return objects if hasattr(objects, "shape") and hasattr(objects, "dtype") else as_list(objects)
 
     def result_type(self, *collections: Objects) -> np.dtype[Any]:
         numeric = all(getattr(objects, "dtype", np.dtype(object)).kind in "biuf" for objects in collections)

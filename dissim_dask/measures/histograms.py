@@ -139,6 +139,7 @@ class SymmetricKl(HistogramMeasure):
     """
 
     name = "symmetric_kl"
+    why_infinite = "is infinite: a bin is empty in only one of them; give smoothing"
 
     smoothing: float = 0.0
 
@@ -154,7 +155,7 @@ class SymmetricKl(HistogramMeasure):
         return _symmetric_kl(a, b)
 
     def tile(self, a: Any, b: Any) -> Array:
-        return finite(super().tile(a, b), "is infinite: a bin is empty in only one of them; give smoothing")
+        return finite(super().tile(a, b), self.why_infinite)
 
 
 @inlined

@@ -1,6 +1,6 @@
 """Reading bands out of any collection of objects."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Set
 from math import prod
 from typing import Any
 
@@ -43,11 +43,20 @@ def bands(objects: Objects, stop: int | None = None) -> Iterator[tuple[slice, Ob
         yield index, take(objects, index)
 
 
+def as_list(objects: Objects) -> list[Any]:
+    if isinstance(objects, Mapping | Set):  # Only a mapping's keys would be compared, and a set has no order.
+        raise InputError(f"give the objects as a list, and any names as ids; got a {type(objects).__name__}")
+    return list(objects)
+
+
 def as_numbers(objects: Objects, measure: str) -> Objects:
     """A real array with one object per row. One that is sparse or on disk stays so."""
     if is_sparse(objects):
         objects = objects.tocsr() if objects.ndim == 2 else objects.reshape((objects.shape[0], -1)).tocsr()
+    elif isinstance(objects, np.ma.MaskedArray) and np.ma.is_masked(objects) and objects.dtype.kind in "biuf":
+        objects = np.ma.filled(objects.astype(float_type(objects)), np.nan)
     elif isinstance(objects, np.ndarray) or not hasattr(objects, "dtype"):
+        objects = objects if hasattr(objects, "__array__") else as_list(objects)
         try:
             objects = np.asarray(objects)
             if objects.dtype == object:

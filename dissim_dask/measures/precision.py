@@ -6,12 +6,13 @@ computed again in float64. That choice depends on the pair alone, so values don'
 """
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from dissim_dask.kernels.jit import kernel
 from dissim_dask.measures.base import Measure
+from dissim_dask.measures.checks import finite
 from dissim_dask.measures.objects import take
 from dissim_dask.types import Array, Objects
 
@@ -34,6 +35,8 @@ class Encoded:
 @dataclass(frozen=True)
 class Refining(Measure):
     """Subclasses give ``encode`` and ``compare`` in place of ``prepare`` and ``tile``."""
+
+    why_infinite: ClassVar[str] = "is beyond the range of float32; ask for float64"
 
     def encode(self, band: Objects, dtype: np.dtype[Any]) -> tuple[Any, Any]:
         """What ``compare`` needs, and the margins that hold in float32: one for each object, or one for all."""
@@ -63,6 +66,7 @@ class Refining(Measure):
             left, rows = self._finer(a, rows | columns if a is b else rows)
             right, columns = (left, rows) if a is b else self._finer(b, columns)
             _replace(values, doubtful, rows, columns, self.compare(left, right))
+            finite(values, self.why_infinite)
         return values
 
     def _finer(self, band: Encoded, needed: Array) -> tuple[Any, Array]:
@@ -77,13 +81,17 @@ class Refining(Measure):
 
 @kernel
 def _mark(values: Array, a: Array, b: Array, upper: bool, mask: Array, rows: Array, columns: Array) -> bool:
-    """Mark the entries below their margins or not finite, and the rows and columns that hold them."""
+    """Mark the entries below their margins or not finite, and the rows and columns that hold them.
+
+    With ``upper``, what lies below the diagonal is cleared instead.
+    """
     any_found = False
     for i in range(len(a)):
         margin, found = a[i], False
         for j in range(len(b)):
             mask[i, j] = (values[i, j] < margin + b[j]) | (values[i, j] - values[i, j] != 0)
         if upper:
+            values[i, :i] = 0
             mask[i, : i + (values[i, i] == 0)] = False
         for j in range(len(b)):
             found |= mask[i, j]

@@ -9,7 +9,7 @@ import numpy as np
 from dissim_dask.errors import InputError
 from dissim_dask.kernels.jit import kernel
 from dissim_dask.kernels.simd import aligned_empty, lanes
-from dissim_dask.measures.objects import bands, is_sparse, magnitude_faults, suits_float32
+from dissim_dask.measures.objects import as_list, bands, is_sparse, magnitude_faults, suits_float32
 from dissim_dask.types import Array, Objects
 
 
@@ -37,7 +37,7 @@ def as_arrays(objects: Objects, measure: str) -> list[Array]:
     if hasattr(objects, "dtype") and not isinstance(objects, np.ndarray):
         objects = [item for _, band in bands(objects) for item in band]
     arrays = []
-    for position, item in enumerate(objects):
+    for position, item in enumerate(as_list(objects)):
         try:
             array = np.asarray(item)
         except ValueError:

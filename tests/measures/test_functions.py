@@ -160,7 +160,8 @@ def test_objects_that_refer_to_themselves_can_be_stored(tmp_path):
             node["root"] = nodes[0]
         return dissim.pairwise(nodes, measure=lambda a, b: a["size"]).to_zarr(tmp_path / "d.zarr")
 
-    assert store([1, 2])[1, 0] == store([1, 2])[1, 0] == 2
+    store([1, 2])
+    assert store([1, 2])[1, 0] == 2
     with pytest.raises(dissim.StoreError, match="input data"):
         store([1, 3])
 

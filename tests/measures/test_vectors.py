@@ -156,6 +156,8 @@ def test_untidy_sparse_rows_meet_dense_ones(rng, name):
         ([[1, 2], [np.inf, 3], [2, 1]], {}, "infinite values: 'b'"),
         ([[1, 2], [1e200, 3], [2, 1]], {}, "overflow: 'b'"),
         ([[1, 2], [3], [2, 1]], {}, "differ in size"),
+        (np.ma.masked_equal([[1, 2], [3, 4], [5, 6]], 4), {}, "infinite values: 'b'"),
+        ({"a": "x", "b": "y", "c": "z"}, {"measure": "levenshtein"}, "as a list"),
         ([[1j], [2], [3]], {}, "real numbers"),
         (["A", "AC", "G"], {"measure": "hamming"}, "one length"),
         ([[0.1, 2], [0.1, 3], [0.1, 1]], {"measure": "seuclidean"}, "constant: 0"),
@@ -183,6 +185,7 @@ def test_refused_before_any_pair_is_computed(objects, options, message):
     [
         ([[1, 1], [1, 2], [-1, -2]], "braycurtis", "'b' to 'c' is undefined"),
         ([[1, 1], [1, 2], [0, 2]], "symmetric_kl", "'a' to 'c' is infinite.*smoothing"),
+        ([[0, 0], [1, 1], [3e38, 0]], "cumulative", "'a' to 'c' is beyond the range of float32"),
         ([[0], [1], [1e30]], "sqeuclidean", "'a' to 'c' is beyond the range of float32"),
     ],
 )

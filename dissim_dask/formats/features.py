@@ -14,7 +14,7 @@ from dissim_dask.formats.columns import Described, find_ids, find_labels, named,
 from dissim_dask.formats.disk import Spool
 from dissim_dask.formats.options import ObjectSet, Options
 from dissim_dask.formats.pairs import pair_columns
-from dissim_dask.formats.plausible import check_features, not_objects
+from dissim_dask.formats.plausible import CORNER, check_features, not_objects
 from dissim_dask.formats.tables import Table, open_table
 
 _ADVICE = "; if this column holds no ids, give it to --labels or --drop"
@@ -60,6 +60,10 @@ def table_objects(path: Path, kind: str, options: Options) -> ObjectSet:
     objects = _read(table, described, chosen, unseen)
     if hasattr(objects, "dtype"):
         check_features(objects, path, options)
+        if objects.ndim == 2 and min(objects.shape) > 2 and abs(np.subtract(*objects.shape)) == 1:
+            # Ids that are numbers, on one side of a matrix, pass for one more row or column.
+            top, left = (side - min(objects.shape) for side in objects.shape)
+            check_features(objects[top : top + CORNER, left : left + CORNER], path, options)
     labels = described.labels
     if guessed and labels is not None and not names.MISSING.isdisjoint(labels.tolist()):
         labels, described.label_column = None, None

@@ -1,6 +1,5 @@
 """Matrices in long form: two ids and a value in each row, as mothur, Mash and R's melt write them."""
 
-import re
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,8 @@ from dissim_dask.formats.options import Entries
 from dissim_dask.formats.plausible import not_a_matrix
 from dissim_dask.formats.tables import HEAD_ROWS, Table
 from dissim_dask.types import Array
+
+_RUN = 25
 
 
 def pair_columns(table: Table, surely: bool = False) -> list[int] | None:
@@ -40,16 +41,26 @@ def pair_columns(table: Table, surely: bool = False) -> list[int] | None:
         return chosen
     if not table.numeric[chosen[2]] or (table.has_header and set(first) <= set(table.names[columns[1] :])):
         return None
-    # The first rows of a large matrix may all belong to its first object.
-    overlap = bool(set(first) & set(second)) or (len(set(first)) == 1 and len(set(second)) > HEAD_ROWS // 2)
+    objects, pairs = {*first, *second}, set(zip(first, second))
+    # A large matrix starts with one object against many others.
+    runs = [
+        len(set(one[:_RUN])) == 1 and len(set(other[:_RUN])) == _RUN
+        for one, other in ((first, second), (second, first))
+    ]
+    overlap, is_start = bool(set(first) & set(second)) or runs[0], any(runs)
     if len(ends) == 2 or len(texts) >= 2:
         return chosen if overlap or not surely else None
+    if len(pairs) < len(first) or not (overlap or len(first) == 1):
+        return None
+    n, met = len(objects), {frozenset(pair) for pair in pairs if pair[0] != pair[1]}
+    counted = all(map(str.isdecimal, objects))
+    # Nearly all pairs of the objects seen so far are there.
+    if (n > 3 and 2 * len(met) >= (n - 1) * (n - 4 * (len(first) == HEAD_ROWS))) or (is_start and counted):
+        return chosen
     # A matrix of three objects has three columns too.
     is_square = len(first) in (3, 4) and first[-3] == second[-2] == third[-1]
-    distinct = len(set(zip(first, second))) == len(first) > 2
-    counted = len(first) > 3 or all(cell.isdecimal() for cell in first + second)
-    is_value = any(map(re.compile(r"-?0?[.,]\d+|-\d.*").fullmatch, first + second))
-    return chosen if overlap and distinct and counted and not (surely or is_square or is_value) else None
+    likely = named(table, names.MATRIX, chosen[2:]) or (len(first) > 2 and (counted or texts) and not is_square)
+    return chosen if likely and not surely else None
 
 
 def read_pairs(table: Table, columns: list[int]) -> Entries:

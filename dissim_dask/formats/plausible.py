@@ -70,8 +70,9 @@ def check_matrix(values: Any, path: Path, options: Options, named_as_matrix: boo
         )
     if options.similarity or _is_hollow(corner):
         return
-    nearest, farthest = ((corner.diagonal() == bound(corner, axis=1)).mean() for bound in (np.min, np.max))
-    if farthest > max(0.5, nearest):
+    own = corner.diagonal()[:, None]
+    nearest, farthest = ((corner <= own).sum(axis=1) == 1).mean(), (corner <= own).all(axis=1).mean()
+    if farthest > 0.9 and np.ptp(corner):
         raise InputError(
             f"{path} looks like similarities: its diagonal holds the largest values; convert them with --similarity, "
             "or add --format square to take them as they are"

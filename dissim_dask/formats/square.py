@@ -37,7 +37,7 @@ def table_entries(path: Path, kind: str, options: Options) -> Entries:
     order = _column_order(table, row_ids, column_ids, lines) if row_ids and column_ids else None
     if height != width or (row_ids and column_ids and order is None):
         if options.format != "rectangular":
-            raise not_a_matrix(path, f"it has {height:,} rows of {width:,} values", _RECTANGULAR)
+            raise not_a_matrix(path, f"it has {height:,} rows of {width:,} values", _other_layout(table))
         if has_gaps:
             for part in row_bands(values):
                 if (absent := np.isnan(values[part])).any() and options.fill is None:
@@ -91,8 +91,15 @@ def _read(table: Table, described: Described, columns: list[int]) -> tuple[np.nd
         lines += band.lines.tolist()
         has_gaps = has_gaps or bool(np.isnan(band.values).any())
         if len(lines) > 2 * len(columns) + 1000 and table.options.format not in ("rectangular", "condensed"):
-            raise not_a_matrix(table.path, f"it has far more rows than its {len(columns):,} columns", _RECTANGULAR)
+            raise not_a_matrix(
+                table.path, f"it has far more rows than its {len(columns):,} columns", _other_layout(table)
+            )
     return spool.array(), lines, has_gaps
+
+
+def _other_layout(table: Table) -> str:
+    hints = {1: "add --format condensed if it lists one triangle", 3: "add --format long if it lists pairs"}
+    return hints.get(len(table.columns), _RECTANGULAR)
 
 
 def _count(values: np.ndarray) -> bool:

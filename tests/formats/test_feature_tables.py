@@ -104,6 +104,8 @@ def test_the_roles_of_columns(saved, text, options, expected):
         (",a,b\na,0,1\nb,1,0\n", "looks like a matrix"),
         ("0,1,2\n1,0,1\n2,1,0\n", "looks like a matrix"),
         ("a,b,1\na,c,2\nb,c,3\n", "looks like a matrix"),
+        ("1,2,.1\n1,3,.2\n1,4,.3\n2,3,.4\n2,4,.5\n3,4,.6\n", "looks like a matrix"),
+        ("7,0,1,2\n8,1,0,1\n9,2,1,0\n", "looks like a matrix"),
         ("3\na\nb 1\nc 2 3\n", "looks like a matrix"),
     ],
 )

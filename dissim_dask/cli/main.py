@@ -2,6 +2,7 @@
 
 import os
 import sys
+import threading
 from typing import Annotated
 
 import typer
@@ -34,6 +35,6 @@ def main() -> None:
     except (DissimError, OSError, MemoryError) as error:
         sys.exit(f"Error: {error or type(error).__name__}")
     except SystemExit as ending:
-        if ending.code != 130:
+        if ending.code != 130 or not any(thread.name.startswith("dissim") for thread in threading.enumerate()):
             raise
         os._exit(130)  # After Ctrl-C, Python would wait for the tasks in hand. Every write is atomic.

@@ -12,27 +12,23 @@ import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 import dask.config
 import distributed
-from distributed import Client, LocalCluster, Scheduler, Security, SpecCluster
-from distributed.core import Status
+from distributed import Client, Scheduler, Security, SpecCluster
 from distributed.utils import silence_logging_cmgr
-from loky.backend import resource_tracker
-from tornado.ioloop import PeriodicCallback
 
 from dissim_dask.errors import DissimError, InputError
 from dissim_dask.execution import page
 from dissim_dask.execution.checks import expectations, problem
 from dissim_dask.execution.fleet import Fleet
+from dissim_dask.execution.local import local_cluster
 from dissim_dask.execution.profiles import Profile, load_profile
 from dissim_dask.execution.queues import Queue, quote
 from dissim_dask.execution.remote import DEATHS_ALONE
-from dissim_dask.execution.tasks import local_workers
 from dissim_dask.types import Location
 
 LOOPBACK = "127.0.0.1:0"
@@ -45,8 +41,6 @@ SETTINGS = {
     "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None,
     # Dask pauses a worker near its limit until it has spilled data, and ours hold none that it could spill.
     "distributed.worker.memory.pause": False,
-    # Dask gives up for good on a local worker that is absent this long after a death, even if it died again meanwhile.
-    "distributed.deploy.lost-worker-timeout": "1000 days",
     # At their usual 10 and 20 ms, Dask's profiler and clock take a share of every core.
     "distributed.worker.profile.interval": "100ms",
     "distributed.admin.tick.interval": "500ms",
@@ -114,29 +108,8 @@ def _join(stack: ExitStack, address: str, output: Location | None) -> Client:
 
 
 def _local(stack: ExitStack, profile: Profile) -> Client:
-    options: dict[str, Any] = {"threads_per_worker": 1, "memory_limit": 0, "silence_logs": QUIET, "host": "127.0.0.1"}
-    options |= {"dashboard_address": LOOPBACK} | profile.options  # Workers serve HTTP on their host.
-    options.setdefault("n_workers", max(1, local_workers() // options["threads_per_worker"]))
-    # Unlike spawn, loky doesn't run the user's script again in each worker, so the script needs no __main__ guard.
-    stack.enter_context(dask.config.set({"distributed.worker.multiprocessing-method": "loky"}))
-    sys.warnoptions.append("ignore")  # For the tracker's process, which reports the locks of killed workers as leaks.
-    resource_tracker.ensure_running()
-    sys.warnoptions.pop()
-    try:
-        cluster = stack.enter_context(LocalCluster(security=Security.temporary(), **options))
-    except (TypeError, ValueError, RuntimeError) as error:
-        raise profile.rejects(error.__cause__ or error) from None
-    reviver = cluster.periodic_callbacks["revive"] = PeriodicCallback(partial(_revive, cluster), 1000)
-    cluster.loop.add_callback(reviver.start)
+    cluster = stack.enter_context(local_cluster(profile, silence_logs=QUIET, dashboard_address=LOOPBACK))
     return stack.enter_context(Client(cluster))
-
-
-def _revive(cluster: LocalCluster) -> None:
-    """A nanny restarts a worker that dies at work, but not one that dies while starting or outlives its lifetime."""
-    for name, nanny in list(cluster.workers.items()):
-        if nanny.status in (Status.closed, Status.failed):
-            del cluster.workers[name]
-            cluster.scale(len(cluster.worker_spec))
 
 
 def _batch(stack: ExitStack, profile: Profile, output: Location | None) -> Client:

@@ -102,20 +102,21 @@ class ClusterRun:
         batch = [next(self.finished)]
         while len(batch) < GATHERED_AT_ONCE and self.finished.has_ready():
             batch.append(next(self.finished))
-        values = self.client.gather(dict(enumerate(batch)), errors="skip")
+        try:
+            values = self.client.gather(dict(enumerate(batch)), errors="skip")
+            if any(future.cancelled() for future in batch):
+                raise CancelledError
+        except (OSError, CancelledError):
+            raise ClusterError(f"the cluster went away or cancelled {self.name}; what is stored is kept") from None
         done = []
         for index, future in enumerate(batch):
             position = self.running.pop(future)
             try:
-                result = future.result() if future.status in ("error", "cancelled") else values[index]
+                result = future.result() if future.status == "error" else values[index]
             except KilledWorker as death:
                 if not self._to_blame(position, future, death, alone):
                     continue
                 result = crashed(self.items[position])
-            except CancelledError:
-                raise ClusterError(
-                    f"the cluster went away or cancelled {self.name}; what is already stored is kept"
-                ) from None
             finally:
                 future.release()
             self.suspects.pop(position, None)

@@ -1,5 +1,6 @@
 import os
 import random
+import re
 import signal
 import subprocess
 
@@ -42,13 +43,14 @@ def test_driver_killed(work, two_workers, undisturbed):
     assert work.result() == undisturbed(work.kind)
 
 
-def test_ctrl_c_on_a_local_cluster(work, two_workers):
+@pytest.mark.parametrize("where", [[], ["--on", "local"]], ids=["alone", "local cluster"])
+def test_ctrl_c_does_not_wait_for_tasks(work, where):
     work.allow(0)
-    driver = work.start("--on", two_workers, start_new_session=True)
+    driver = work.start(*where, start_new_session=True)
     work.advance(200)
     os.killpg(driver.pid, signal.SIGINT)  # A terminal signals the workers too.
     _, errors = driver.communicate(timeout=120)
-    assert driver.returncode != 0 and "Traceback" not in errors and "distributed." not in errors
+    assert driver.returncode == 130 and not re.search(r"Traceback|Warning|distributed\.", errors), errors
     until(lambda: not work.workers())
 
 
@@ -101,7 +103,7 @@ def test_cell_that_kills_its_worker(work, two_workers):
 
 def test_tile_that_kills_its_worker(work, two_workers):
     np.save(work.folder / "objects.npy", np.ones((8, 7)))
-    errors = work.cli.fails(*work.command(), "--on", two_workers)
+    errors = work.cli.fails(*work.command(), "--param", "symmetric=true", "--on", two_workers)
     assert "kills every worker" in errors and "distributed." not in errors
 
 

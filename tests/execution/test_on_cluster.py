@@ -1,7 +1,9 @@
 import os
 import subprocess
 import sys
+import time
 
+import dask
 import numpy as np
 import psutil
 import pytest
@@ -11,6 +13,10 @@ import dissim_dask as dissim
 from dissim_dask.execution.checks import expectations, problem
 from dissim_dask.execution.tasks import Placement, Tasks
 from dissim_dask.matrix.reductions import Product, RowSums
+from dissim_dask.matrix.store.files import Files
+from dissim_dask.sweeps.batches import Runner, run_batch
+from dissim_dask.sweeps.journal import Record, batch_file, load_batch, save_batch
+from dissim_dask.sweeps.spec import read_spec
 from tests.cluster.support import contents
 
 
@@ -44,14 +50,6 @@ def test_local_cluster_gives_the_bits_of_threads_and_keeps_strangers_out(tmp_pat
     assert "store_tiles" in (tmp_path / "report.html").read_text()
 
 
-def test_command_on_local(cli, rng):
-    np.save(cli.folder / "objects.npy", rng.random((100, 3)))
-    done = cli.run("compute", "objects.npy", "cluster", "--tile", 16, "--on", "local")
-    assert [line.split()[0] for line in done.stderr.splitlines()] == ["Dashboard:", "From", "store"]
-    dissim.pairwise(np.load(cli.folder / "objects.npy"), tile=16).to_zarr(cli.folder / "threads")
-    assert contents(cli.folder / "cluster") == contents(cli.folder / "threads")
-
-
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -72,15 +70,36 @@ def test_output_is_checked_by_a_marker_that_is_then_removed(tmp_path):
     assert "can't see the output" in problem(expected) and not list(tmp_path.iterdir())
 
 
-def test_crash_in_a_process_pool_costs_only_its_own_task(monkeypatch):
-    monkeypatch.setattr("dissim_dask.execution.tasks.PROCESS_START_SECONDS", -1)
-    monkeypatch.setattr("dissim_dask.execution.tasks.local_workers", lambda: 2)
+def test_crash_in_a_process_pool_costs_only_its_own_task():
+    driver = os.getpid()
 
     def work(item):
-        return os._exit(1) if item == 3 else item
+        if item == 1:
+            time.sleep(0.6)  # Long enough for the rest to be worth processes.
+        return os._exit(1) if item == 3 and os.getpid() != driver else item
 
     tasks = Tasks("crash", work, (), range(6), placement=Placement.PROCESSES, on_crash=lambda item: -item)
-    assert list(tasks.in_order()) == [0, 1, 2, -3, 4, 5]
+    with dask.config.set(num_workers=2):
+        assert list(tasks.in_order()) == [0, 1, 2, -3, 4, 5]
+
+
+def test_drafts_of_killed_writers_are_removed_but_not_those_in_use(tmp_path):
+    D = dissim.pairwise([[0], [1]])
+    D.to_zarr(tmp_path / "out")
+    old, new = (tmp_path / f"out/dissimilarity/c/0/0#{number}" for number in (1, 2))
+    old.touch(), new.touch()
+    os.utime(old, (0, 0))
+    D.to_zarr(tmp_path / "out")
+    assert new.exists() and not old.exists()
+
+
+def test_a_retried_batch_runs_only_the_cells_that_it_had_not_saved(tmp_path):
+    spec = read_spec({"data": {"generator": "gaussian"}, "axes": {"dimensionality": 2, "sample_size": [5, 6, 7]}})
+    files, keys = Files(tmp_path), [tuple(cell.values()) for cell in spec.cells()]
+    save_batch(files, batch_file(keys), [Record(keys[0], {"pca": -1}), Record(keys[1], {}, "it failed")])
+    records = run_batch(Runner(spec.experiment, tuple(spec.axes), 0, files), spec.data(), keys)
+    assert [record.values["pca"] > 0 for record in records] == [False, True, True]
+    assert [record.key for record in load_batch(files, batch_file(keys))] == keys
 
 
 def test_threads_never_import_distributed(tmp_path):

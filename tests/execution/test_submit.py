@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from dissim_dask.errors import InputError
-from dissim_dask.execution.profiles import load_profile
+from dissim_dask.execution.profiles import load_profile, profile_text
 from dissim_dask.execution.queues import SYSTEMS, Queue, parse_listing
 
 AWKWARD = ["it's a $(touch hacked) `touch hacked`; *.npy", 'x"\n#SBATCH -p a\n#$ -q a\n#BSUB -q a\r\n#PBS -q a é\\%s']
@@ -17,13 +17,18 @@ def test_script_hands_over_every_argument_unchanged(cli, kind):
     cli.folder /= "a 'b' $c"
     cli.folder.mkdir()
     echo = f"{sys.executable} -c 'import json, os, sys; print(json.dumps([os.getcwd(), *sys.argv[3:]]))'"
-    (cli.folder / "site.toml").write_text(f"python = {json.dumps(echo)}\n" + cli("profile", kind))
+    (cli.folder / "site.toml").write_text(f"python = {json.dumps(echo)}\n" + profile_text(kind))
     script = cli("submit", "site.toml", "--array", 4, "--dry-run", "--", "compute", *AWKWARD)
     assert not any(line.endswith((" -p a", " -q a")) for line in script.splitlines())
     assert "1-4" in script
     printed = subprocess.check_output(["/bin/bash", "-c", script], cwd="/", env={SYSTEMS[kind].index: "3"})
     assert json.loads(printed) == [str(cli.folder), "compute", "--part", "3/4", *AWKWARD]
     assert [path.name for path in cli.folder.iterdir()] == ["site.toml"]
+
+
+def test_printed_profile_can_be_used(cli):
+    (cli.folder / "site.toml").write_text(cli("profile", "slurm"))
+    assert load_profile(cli.folder / "site.toml").options == load_profile("slurm").options
 
 
 def test_driver_table_applies_to_a_command_that_starts_workers(cli):

@@ -55,7 +55,7 @@ def pair_columns(table: Table, surely: bool = False) -> list[int] | None:
     n, met = len(objects), {frozenset(pair) for pair in pairs if pair[0] != pair[1]}
     counted = all(map(str.isdecimal, objects))
     # Nearly all pairs of the objects seen so far are there.
-    if (n > 3 and 2 * len(met) >= (n - 1) * (n - 4 * (len(first) == HEAD_ROWS))) or (is_start and counted):
+    if (n > 3 and 2 * len(met) >= (n - 1) * (n - 4 * (len(first) > HEAD_ROWS // 2))) or (is_start and counted):
         return chosen
     # A matrix of three objects has three columns too.
     is_square = len(first) in (3, 4) and first[-3] == second[-2] == third[-1]

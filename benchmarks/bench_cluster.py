@@ -18,10 +18,9 @@ from dissim_dask.sweeps.batches import Runner
 from dissim_dask.sweeps.spec import read_spec
 
 MINUTE = 60
-REPEATS = 5000
 SWEEP = {
     "data": {"generator": "gaussian"},
-    "axes": {"dimensionality": [2, 5, 10, 20], "sample_size": [10, 20, 30, 40, 50], "repeat": REPEATS},
+    "axes": {"dimensionality": [2, 5, 10, 20], "sample_size": [10, 20, 30, 40, 50], "repeat": 5000},
 }
 
 
@@ -83,13 +82,14 @@ def many_cells():
         script = (
             "import contextlib, time, dissim_dask as d\n"
             f"with {context}:\n"
+            f"    d.run_sweep({SWEEP}, 'warm', dict(repeat=2))\n"  # Imports are neither scheduling nor saving.
             "    start = time.perf_counter()\n"
             f"    d.run_sweep({SWEEP}, 'out')\n"
             "    print(time.perf_counter() - start, open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
         )
         with scratch() as folder:
             seconds, peak = map(float, run("-c", script, cwd=folder)[2].split())
-            files = sum(path.is_file() for path in Path(folder).rglob("*"))
+            files = sum(path.is_file() for path in Path(folder, "out").rglob("*"))
         note = f"driver {in_bytes(1024 * peak)}, {files:,} files"
         yield Result(f"Sweep of {cells:,} small cells, {place}", seconds, "its cells alone", alone, 0.9, note=note)
 

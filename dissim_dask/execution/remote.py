@@ -25,7 +25,7 @@ _shipped: WeakKeyDictionary[Any, Future] = WeakKeyDictionary()
 
 
 class _Parcel:
-    """Hides a value from Dask, which would search a list or a dataclass for tasks."""
+    """Hides a value from Dask, which would search a list for tasks, and weigh and pack its items one by one."""
 
     def __init__(self, value: Any) -> None:
         self.value = value
@@ -112,7 +112,7 @@ class ClusterRun:
         for index, future in enumerate(batch):
             position = self.running.pop(future)
             try:
-                result = future.result() if future.status == "error" else values[index]
+                result = future.result() if future.status == "error" else values[index].value
             except KilledWorker as death:
                 if not self._to_blame(position, future, death, alone):
                     continue
@@ -156,6 +156,6 @@ def _quietly_large() -> Any:
     return dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"})
 
 
-def _run(item: _Parcel, places: tuple[int, ...], inputs: list[Any]) -> Any:
+def _run(item: _Parcel, places: tuple[int, ...], inputs: list[Any]) -> _Parcel:
     (function, shared), lasting = inputs[0], dict(zip(places, inputs[1:]))
-    return function(*(lasting.get(place, value) for place, value in enumerate(shared)), item.value)
+    return _Parcel(function(*(lasting.get(place, value) for place, value in enumerate(shared)), item.value))

@@ -49,7 +49,8 @@ class Runner:
 
     def _cell(self, cell: Cell, key: Key) -> Record:
         try:
-            return Record(key, self.experiment.run(cell))
+            values = self.experiment.run(cell).items()
+            return Record(key, {name: value.tolist() if hasattr(value, "tolist") else value for name, value in values})
         except (StoreError, ClusterError):
             raise  # It would fail every other cell as well.
         except Exception as error:

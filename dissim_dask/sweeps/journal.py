@@ -40,7 +40,7 @@ def batch_file(keys: list[Key]) -> str:
 
 
 def save_batch(files: Files, name: str, records: list[Record]) -> None:
-    text = json.dumps(records, default=lambda value: value.tolist()).encode()
+    text = json.dumps(records, default=lambda value: value.tolist(), check_circular=False).encode()
     files.put(name, gzip.compress(text, 1, mtime=0))
 
 

@@ -74,9 +74,11 @@ def command(app: typer.Typer, name: str | None = None, long: bool = False, **set
 
         listed = [q for p in own for q in (_parameters(p.annotation) if p.name in groups else [p])]
         listed += _parameters(shared)[0 if long else 2 :]
+        listed.sort(key=lambda p: p.kind is p.KEYWORD_ONLY)  # The many options for reading files go last in the help.
         run.__signature__ = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in listed])  # type: ignore[attr-defined]
         run.__annotations__ = {p.name: p.annotation for p in listed}
-        app.command(name or function.__name__, help=function.__doc__, **settings)(run)
+        summary = (function.__doc__ or "").split("\n")[0].split(". ")[0].rstrip(".") + "."
+        app.command(name or function.__name__, help=function.__doc__, short_help=summary, **settings)(run)
         return function
 
     return register

@@ -20,7 +20,7 @@ def demo(
     out: Annotated[str, typer.Argument(metavar="[OUT]", help="The folder to write.")] = "demo",
     overwrite: Overwrite = False,
 ) -> Output:
-    """Are 1797 handwritten digits enough? From images to a stored matrix, curves, a verdict and a report."""
+    """Take 1797 handwritten digits to a stored matrix, curves, a verdict and a report."""
     from scipy.ndimage import zoom
     from sklearn.datasets import load_digits
 

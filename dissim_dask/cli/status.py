@@ -5,7 +5,8 @@ from datetime import timedelta
 
 import dissim_dask as dissim
 from dissim_dask.cli.command import Output, table
-from dissim_dask.errors import in_bytes
+from dissim_dask.cli.inputs import Reading
+from dissim_dask.errors import InputError, in_bytes, some
 
 
 def time_range(seconds: tuple[float, float]) -> str:
@@ -55,7 +56,7 @@ def describe_sweep(path: str, judge: bool = False) -> Output:
     return Output(status, table(rows), failure if judge and failure else "")
 
 
-def describe(path: str) -> Output:
+def describe(path: str, reading: Reading) -> Output:
     from dissim_dask.matrix.store.groups import stored_kind
     from dissim_dask.sweeps.journal import is_sweep
 
@@ -70,7 +71,30 @@ def describe(path: str) -> Output:
         return Output(facts, repr(E))
     if kind not in (None, "matrix"):
         return Output({"kind": kind}, f"{path} is a stored {kind}")
-    if kind or "://" in path or not os.path.exists(path):
-        return describe_store(path)
-    D = dissim.open_matrix(path)
+    return describe_store(path) if kind or "://" in path else _describe_file(path, reading)
+
+
+def _describe_file(path: str, reading: Reading) -> Output:
+    from dissim_dask.formats.plausible import AS_FEATURES
+    from dissim_dask.measures.objects import count
+
+    try:
+        D = dissim.open_matrix(path, **reading.settings())
+    except InputError as error:
+        if AS_FEATURES not in str(error):
+            raise
+        found = dissim.read_objects(path, **reading.settings())
+        shape, classes = (
+            getattr(found.objects, "shape", None),
+            sorted(set(map(str, () if found.labels is None else found.labels))),
+        )
+        rows = [
+            ("objects", f"{count(found.objects):,}" + (f" of shape {tuple(shape[1:])}" if shape and shape[1:] else ""))
+        ]
+        rows += [
+            (name, some(values))
+            for name, values in (("ids", found.ids), ("labels", classes or None))
+            if values is not None
+        ]
+        return Output({"objects": count(found.objects), "shape": shape, "classes": classes}, table(rows))
     return Output({"shape": D.shape, "dtype": D.dtype.name, "symmetric": D.symmetric}, repr(D))

@@ -6,7 +6,7 @@ import typer
 
 import dissim_dask as dissim
 from dissim_dask.cli.command import DryRun, Output, Part, command, parse_part, table
-from dissim_dask.cli.inputs import MeasureChoice, ObjectsInput
+from dissim_dask.cli.inputs import MeasureChoice, ObjectsInput, Reading
 from dissim_dask.cli.status import describe, describe_store, time_range
 from dissim_dask.errors import in_bytes, some
 
@@ -60,9 +60,9 @@ def _planned(plan: "dissim.Plan") -> Output:
 
 
 @command(app)
-def info(path: Annotated[str, typer.Argument(help="A store, a sweep's folder or a matrix file.")]) -> Output:
+def info(path: Annotated[str, typer.Argument(help="A store, a sweep's folder or a file.")], reading: Reading) -> Output:
     """Say what a path holds, how far its job has come and how long it has left."""
-    return describe(path)
+    return describe(path, reading)
 
 
 @command(app, long=True)

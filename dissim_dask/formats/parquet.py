@@ -1,7 +1,6 @@
 """A Parquet file as a table. Its columns have types, so nothing is guessed from their text."""
 
 from collections.abc import Iterator
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from dissim_dask.caching import cached_property
 from dissim_dask.errors import InputError
 from dissim_dask.execution.memory import check_memory
 from dissim_dask.formats.options import Options

@@ -1,10 +1,10 @@
 """Sources over a file's values: arrays that stay on disk, and similarities seen as dissimilarities."""
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from dissim_dask.caching import cached_property
 from dissim_dask.errors import InputError
 from dissim_dask.formats.disk import row_bands
 from dissim_dask.matrix.arrays import ArraySource, CondensedSource

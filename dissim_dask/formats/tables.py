@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
+from dissim_dask.caching import cached_property
 from dissim_dask.errors import InputError
 from dissim_dask.formats import cells, names
 from dissim_dask.formats.cells import Rows
@@ -64,11 +65,15 @@ class Table:
 
     def find(self, name: str | None) -> int | None:
         """The column that a user named, if any. A number that is no column's name counts from 1."""
-        if name is None or (not (found := self._places.get(name)) and self._is_excused(name)):
+        if name is None or (not (found := self._places.get(_plain(name))) and self._is_excused(name)):
             return None
-        if not found and name.isdecimal() and 1 <= int(name) <= len(self.names):
+        if not found and name.isdecimal() and 1 <= int(name) <= len(self.names) and not self._is_numbered():
             return int(name) - 1
         return found[0] if found and len(found) == 1 else names.find(name, self.names, "column", self.path)
+
+    def _is_numbered(self) -> bool:
+        """Whether columns are named by numbers, as by wavelengths, so that a number is not a position."""
+        return self.has_header and sum(map(cells.is_number, self.names)) > max(1, len(self.names) // 2)
 
     def _is_excused(self, name: str) -> bool:
         return self.options.lenient and not name.isdecimal() and not names.matching(name, self.names)
@@ -77,7 +82,7 @@ class Table:
     def _places(self) -> dict[str, list[int]]:
         places: dict[str, list[int]] = {}
         for j, name in enumerate(self.names):
-            places.setdefault(name, []).append(j)
+            places.setdefault(_plain(name), []).append(j)
         return places
 
     def fault(self, line: int, reason: str, column: int | None = None) -> InputError:
@@ -92,6 +97,11 @@ class Table:
         if bad.any():
             i, j = np.argwhere(bad)[0]
             raise self.fault(band.lines[i], reason, columns[j])
+
+
+def _plain(name: str) -> str:
+    """A spreadsheet and a text file may spell one wavelength as 850 and as 850.0."""
+    return name.rstrip("0").rstrip(".") if re.fullmatch(r"\d+\.\d+", name) else name
 
 
 def open_table(path: Path, kind: str, options: Options) -> Table:

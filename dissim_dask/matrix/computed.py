@@ -1,11 +1,12 @@
 """A source that computes its tiles from objects, on demand."""
 
 from collections import defaultdict
-from functools import cached_property, lru_cache, partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 
+from dissim_dask.caching import cached_property
 from dissim_dask.errors import InputError, PairError, some
 from dissim_dask.execution.grid import default_tile
 from dissim_dask.execution.tasks import Placement

@@ -60,3 +60,10 @@ def test_the_demo(cli, tmp_path):
     assert found["verdict"]["objects"] == 1797
     assert dissim.open_matrix(tmp_path / "out" / "digits.zarr").shape == (1797, 1797)
     assert "class 9" in (tmp_path / "out" / "report.html").read_text()
+
+
+def test_info_tells_objects_from_a_matrix(cli, tmp_path, rng):
+    np.save(tmp_path / "X.npy", rng.random((7, 3)))
+    np.save(tmp_path / "D.npy", oracles.K55)
+    assert cli.json("info", "X.npy")["objects"] == 7
+    assert cli.json("info", "D.npy")["symmetric"]

@@ -213,6 +213,6 @@ def test_text_keeps_every_bit(saved, rng):
 
 def test_a_wavelength_is_found_by_its_value_and_never_by_position(tmp_path):
     (tmp_path / "s.csv").write_text("id,1.0,3.50,5.0\na,10,20,30\nb,11,22,35\n")
-    assert dissim.read_objects(tmp_path / "s.csv", keep=["3.5", "1"]).objects.tolist() == [[20, 10], [22, 11]]
-    with pytest.raises(dissim.InputError, match="no column '2'"):
-        dissim.read_objects(tmp_path / "s.csv", keep=["2"])
+    assert read_objects(tmp_path / "s.csv", keep=["3.5", "1"]).objects.tolist() == [[20, 10], [22, 11]]
+    with pytest.raises(InputError, match="no column '2'"):
+        read_objects(tmp_path / "s.csv", keep=["2"])

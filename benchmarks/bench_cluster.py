@@ -1,21 +1,19 @@
 """What a cluster adds and what it costs. ``Speed-up`` in the last row is the number of workers a scheduler can feed."""
 
 import time
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import psutil
 
 import dissim_dask as dissim
-from benchmarks.harness import Result, benchmark, best, dissim_command, run, scratch, vectors
+from benchmarks.harness import ROOT, Result, benchmark, best, dissim_command, run, scratch, vectors
 from dissim_dask.errors import in_bytes
-from dissim_dask.execution.tasks import Tasks, call, local_workers
+from dissim_dask.execution.tasks import Tasks, call
 from dissim_dask.matrix.store.files import Files
 from dissim_dask.matrix.store.layout import chunks_for
 from dissim_dask.matrix.store.write import _write_group
 from dissim_dask.sweeps.batches import Runner
-from dissim_dask.sweeps.spec import read_spec
 
 MINUTE = 60
 SWEEP = {
@@ -62,36 +60,38 @@ def local_cluster():
     yield Result(work, cluster, "the same on threads", threads, 1 / 1.15, note="with the cluster's start and end")
 
 
-def cells_alone(stride):
-    """Seconds that all the sweep's cells take on one core, from a sample, with nothing scheduled or saved."""
-    spec = read_spec(SWEEP)
-    runner, data = Runner(spec.experiment, tuple(spec.axes), 0, None), spec.data()
-    keys = [tuple(cell.values()) for cell in spec.cells()][::stride]
-    call(list, runner.cells(data, keys[:10]))
-    start = time.perf_counter()
-    call(list, runner.cells(data, keys))
-    return (time.perf_counter() - start) * stride
+def time_cells():
+    """Make this worker add up the time that it spends inside cells."""
+    cell, Runner.spent = Runner._cell, 0.0
+
+    def timed(*args):
+        start = time.perf_counter()
+        record = cell(*args)
+        Runner.spent += time.perf_counter() - start
+        return record
+
+    Runner._cell = timed
+
+
+def drive_sweep(folder):
+    """Print the sweep's seconds, a worker's mean seconds inside cells, and the driver's peak memory."""
+    with dissim.connect("local") as client:
+        dissim.run_sweep(SWEEP, f"{folder}/warm", {"repeat": 2})  # Imports are neither scheduling nor saving.
+        client.run(time_cells)
+        start = time.perf_counter()
+        dissim.run_sweep(SWEEP, f"{folder}/out")
+        print(time.perf_counter() - start, np.mean(list(client.run(lambda: Runner.spent).values())))
+    print(1024 * int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]))
 
 
 @benchmark
 def many_cells():
-    workers, cells = local_workers(), len(read_spec(SWEEP).cells())
-    with ProcessPoolExecutor(workers) as pool:
-        alone = np.mean(list(pool.map(cells_alone, [10] * workers))) / workers
-    for place, context in (("without a cluster", "contextlib.nullcontext()"), ("--on local", "d.connect('local')")):
-        script = (
-            "import contextlib, time, dissim_dask as d\n"
-            f"with {context}:\n"
-            f"    d.run_sweep({SWEEP}, 'warm', dict(repeat=2))\n"  # Imports are neither scheduling nor saving.
-            "    start = time.perf_counter()\n"
-            f"    d.run_sweep({SWEEP}, 'out')\n"
-            "    print(time.perf_counter() - start, open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
-        )
-        with scratch() as folder:
-            seconds, peak = map(float, run("-c", script, cwd=folder)[2].split())
-            files = sum(path.is_file() for path in Path(folder, "out").rglob("*"))
-        note = f"driver {in_bytes(1024 * peak)}, {files:,} files"
-        yield Result(f"Sweep of {cells:,} small cells, {place}", seconds, "its cells alone", alone, 0.9, note=note)
+    with scratch() as folder:
+        printed = run("-c", f"import {__name__} as bench; bench.drive_sweep({folder!r})", cwd=ROOT)[2]
+        files = sum(path.is_file() for path in Path(folder, "out").rglob("*"))
+    seconds, in_cells, peak = map(float, printed.split())
+    note = f"{1 - in_cells / seconds:.1%} scheduling and saving, driver {in_bytes(peak)}, {files:,} files"
+    yield Result("Sweep of 100,000 small cells, --on local", seconds, "time inside its cells", in_cells, 0.9, note=note)
 
 
 def no_work(source, group):

@@ -88,7 +88,7 @@ def _join(stack: ExitStack, address: str, output: Location | None) -> Client:
     """Keys for a ``tls://`` address come from Dask's own configuration."""
     if "@" in address:
         raise InputError("a scheduler's address can't hold credentials; give TLS keys in Dask's configuration")
-    if address.startswith("tls://") and not Security().tls_client_cert:
+    if address.startswith("tls://") and not dask.config.get("distributed.comm.tls.client.cert", None):
         raise InputError(f"{address} needs keys: set distributed.comm.tls in Dask's configuration")
     try:
         client = stack.enter_context(Client(address, timeout=JOIN_SECONDS))

@@ -58,7 +58,7 @@ def local_cluster(profile: Profile, **defaults: Any) -> Iterator[LocalCluster]:
             raise profile.rejects(error.__cause__ or error) from None
         try:
             reviver = cluster.periodic_callbacks["revive"] = PeriodicCallback(partial(_revive, cluster), 1000)
-            cluster.loop.add_callback(reviver.start)
+            cluster.loop.add_callback(reviver.start)  # type: ignore[union-attr]
             yield cluster
         finally:
             with suppress(RuntimeError, TimeoutError):  # A worker was restarting, or had to be killed at its task.

@@ -28,7 +28,7 @@ class Profile:
     driver: dict[str, Any] = field(default_factory=dict)
     """Options that differ for a submitted command that starts its own workers."""
 
-    def rejects(self, error: Exception) -> InputError:
+    def rejects(self, error: BaseException) -> InputError:
         """The error for options that Dask doesn't accept."""
         return InputError(f"the profile {self.name} can't be used: {str(error).split('__init__() ')[-1]}")
 

@@ -66,7 +66,7 @@ class Queue:
         if profile.kind not in SYSTEMS:
             raise InputError(f"the profile {profile.name} has no batch system; use one of {', '.join(SYSTEMS)}")
         self.profile, self.system = profile, SYSTEMS[profile.kind]
-        self.options = {"job_name": "dissim", "python": sys.executable} | profile.options | changes
+        self.options: dict[str, Any] = {"job_name": "dissim", "python": sys.executable} | profile.options | changes
         self.scheduler_options = self.options.pop("scheduler_options", {})
         self.logs = Path(str(self.options.pop("log_directory", "dissim-logs"))).expanduser()
         self.key_folder = Path(str(self.options.pop("shared_temp_directory", self.logs))).expanduser().absolute()

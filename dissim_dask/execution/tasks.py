@@ -112,7 +112,7 @@ class Tasks(Generic[Result]):
         """Tasks run here, one at a time, until it shows that processes are worth starting."""
         with _closing(ThreadPoolExecutor(1, "dissim")) as here:
             for position, item in enumerate(self.items):
-                start, future = time.monotonic(), here.submit(call, self.function, *self.shared, item)
+                start, future = time.monotonic(), here.submit(call, self.function, *(*self.shared, item))
                 slow, left = wait([future], PROCESS_START_SECONDS).not_done, len(self.items) - position - 1
                 # The first task's time is mostly imports and compiling.
                 if left and (slow or (position and (time.monotonic() - start) * left > PROCESS_START_SECONDS)):

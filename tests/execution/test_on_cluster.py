@@ -3,6 +3,7 @@ import subprocess
 import sys
 import time
 
+import cloudpickle
 import dask
 import numpy as np
 import psutil
@@ -68,6 +69,13 @@ def test_output_is_checked_by_a_marker_that_is_then_removed(tmp_path):
     with expectations(tmp_path / "new" / "out.zarr") as expected:
         assert problem(expected) is None
     assert "can't see the output" in problem(expected) and not list(tmp_path.iterdir())
+
+
+def test_store_that_a_worker_cannot_see_is_not_called_damaged(tmp_path):
+    sent = cloudpickle.dumps(dissim.pairwise([[0], [1]]).to_zarr(tmp_path / "out"))
+    (tmp_path / "out").rename(tmp_path / "elsewhere")
+    with pytest.raises(dissim.StoreError, match="can't see"):
+        cloudpickle.loads(sent).to_numpy()
 
 
 def test_crash_in_a_process_pool_costs_only_its_own_task():

@@ -1,6 +1,7 @@
 """The files under a path or a URL. Every write is atomic."""
 
 import os
+import platform
 import re
 import shutil
 import time
@@ -48,9 +49,11 @@ class Files:
         self.location = os.path.abspath(os.path.expanduser(text)) if self.is_local else text.rstrip("/")
         self.name = text
         self._bucket = "" if self.is_local else urlsplit(text).netloc
+        self._on_driver = False
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_store"}
+        state = {name: value for name, value in vars(self).items() if name != "_store"}
+        return state | {"_on_driver": self._on_driver or (self.is_local and os.path.isdir(self.location))}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -76,7 +79,10 @@ class Files:
         return from_url(self.location, client_options=options, retry_config=_patience(self._bucket in _answered))
 
     def _absent(self) -> bool:
-        return self.is_local and not os.path.isdir(self.location)
+        absent = self.is_local and not os.path.isdir(self.location)
+        if absent and self._on_driver:
+            raise StoreError(f"a worker on {platform.node()} can't see {self}; put it on a shared file system or on S3")
+        return absent
 
     @contextmanager
     def _reaching(self, action: str) -> Iterator[None]:

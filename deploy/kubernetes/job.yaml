@@ -55,7 +55,8 @@ spec:
             - name: worker
               image: *image
               command: [dask, worker, $(DASK_SCHEDULER_ADDRESS), --name, $(DASK_WORKER_NAME), --nthreads, "4",
-                        --no-dashboard, --dashboard-address, "127.0.0.1:0"]
+                        --no-dashboard, --dashboard-address, "127.0.0.1:0",
+                        --preload, &tls dissim_dask.execution.tls, --preload-nanny, *tls]
               env: *address
               envFrom: *settings
               volumeMounts: *mounts
@@ -70,7 +71,7 @@ spec:
             - name: scheduler
               image: *image
               # For the dashboard: kubectl port-forward deployment/dissim-scheduler 8787
-              command: [dask, scheduler, --protocol, tls, --dashboard-address, "127.0.0.1:8787"]
+              command: [dask, scheduler, --protocol, tls, --dashboard-address, "127.0.0.1:8787", --preload, *tls]
               envFrom: *settings
               volumeMounts: *mounts
               ports:

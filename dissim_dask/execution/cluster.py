@@ -22,7 +22,7 @@ from distributed import Client, Scheduler, Security, SpecCluster
 from distributed.utils import silence_logging_cmgr
 
 from dissim_dask.errors import DissimError, InputError
-from dissim_dask.execution import page
+from dissim_dask.execution import page, tls
 from dissim_dask.execution.checks import expectations, problem
 from dissim_dask.execution.fleet import Fleet
 from dissim_dask.execution.local import local_cluster
@@ -124,6 +124,7 @@ def _batch(stack: ExitStack, profile: Profile, output: Location | None) -> Clien
         raise profile.rejects(error.__cause__ or error) from None
     client = stack.enter_context(Client(cluster))
     worker_args = ["--protocol", "tls", "--no-dashboard", "--dashboard-address", LOOPBACK]
+    worker_args += ["--preload", tls.__name__, "--preload-nanny", tls.__name__]
     keys = {"ca-file": security.tls_ca_file, "cert": security.tls_worker_cert, "key": security.tls_worker_key}
     for role, text in keys.items():
         worker_args += [f"--tls-{role}", stack.enter_context(_private_file(queue.key_folder, role, text))]

@@ -14,6 +14,7 @@ from distributed import LocalCluster, Security
 from distributed.core import Status
 from tornado.ioloop import PeriodicCallback
 
+from dissim_dask.execution import tls
 from dissim_dask.execution.profiles import Profile
 from dissim_dask.execution.tasks import local_workers
 
@@ -48,8 +49,10 @@ SETTINGS = {
 @contextmanager
 def local_cluster(profile: Profile, **defaults: Any) -> Iterator[LocalCluster]:
     options = {"threads_per_worker": 1, "memory_limit": 0, "host": "127.0.0.1", **defaults}
-    options["preload"] = ["import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)"]  # Ctrl-C is for the driver.
     options |= profile.options
+    deaf = "import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)"  # Ctrl-C is for the driver.
+    theirs = options.get("preload", dask.config.get("distributed.worker.preload"))
+    options["preload"] = [tls.__name__, deaf, *([theirs] if isinstance(theirs, str) else theirs)]
     options.setdefault("n_workers", max(1, local_workers() // options["threads_per_worker"]))
     with dask.config.set(SETTINGS):
         try:

@@ -88,8 +88,8 @@ def test_commands_of_the_manifests_run_on_loopback(cli, rng):
     assert 0 < cli.json("info", "matrix.zarr")["tiles_done"] < 4
 
 
-def test_install_as_the_dockerfile_does(cli, rng):
-    """The files that it copies, installed on its version of Python, give named profiles and a cluster with TLS."""
+def test_install_as_the_dockerfile_does(cli, rng, slurm):
+    """The files that it copies, installed on its version of Python, give named profiles and clusters with TLS."""
     dockerfile = (ROOT / "deploy" / "Dockerfile").read_text()
     python = shutil.which("python" + re.search(r"FROM python:([\d.]+)", dockerfile)[1])
     if not python:
@@ -110,6 +110,12 @@ def test_install_as_the_dockerfile_does(cli, rng):
 
     assert "#SBATCH" in installed("submit", "slurm", "--dry-run", "--", "verify", "cluster.zarr")
     installed("compute", "objects.npy", "cluster.zarr", "--on", "local")
+    installed("compute", "objects.npy", "slurm.zarr", "--on", slurm.profile())
     installed("compute", "objects.npy", "threads.zarr")
-    assert contents(cli.folder / "cluster.zarr") == contents(cli.folder / "threads.zarr")
+    subprocess.run(["env/bin/python", Path(__file__).with_name("hang_up.py")], cwd=cli.folder, check=True, timeout=200)
+    assert (
+        contents(cli.folder / "cluster.zarr")
+        == contents(cli.folder / "slurm.zarr")
+        == contents(cli.folder / "threads.zarr")
+    )
     shutil.rmtree(cli.folder / "env")

@@ -122,11 +122,13 @@ class Normalized(View):
         self._sums  # noqa: B018
 
     def block(self, rows: Index, columns: Index) -> Array:
-        values, totals = self.parent.block(rows, columns), self._sums[0][rows, None] + self._sums[1][columns]
-        if not totals.all():
+        values, across, down = self.parent.block(rows, columns), self._sums[0][rows], self._sums[1][columns]
+        plain = 1e-30 < min(across.min(), down.min()) <= max(across.max(), down.max()) < 1e30
+        totals = np.add(across[:, None], down, dtype=self.dtype if plain else None)
+        if not plain:
             self.refuse((totals == 0) & (values != 0), rows, columns, "has a row and a column that sum to zero")
             totals[totals == 0] = 1
-        return (values / totals).astype(self.dtype, copy=False)
+        return np.divide(values, totals, out=totals).astype(self.dtype, copy=False)
 
 
 class Symmetrized(View):

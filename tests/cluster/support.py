@@ -7,6 +7,7 @@ import socket
 import subprocess
 import time
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,7 @@ data.generator = "gaussian"
 measure.name = "{MEASURE}"
 axes = {{ dimensionality = [2, 3, 5], sample_size = [5, 8, 12], repeat = 4 }}
 """
+_ports = count(20_000 + 200 * int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:]))
 
 
 def until(condition, seconds=150):
@@ -32,8 +34,10 @@ def until(condition, seconds=150):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
+    """Never the same twice, nor one that the system or another test process may hand out before it is used."""
+    for port in _ports:
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
 
 
 def listening(port):

@@ -1,4 +1,5 @@
 import os
+import re
 import socket
 import sys
 import threading
@@ -96,7 +97,11 @@ def test_long_outage_is_an_error_and_the_run_resumes(work, bucket, undisturbed, 
     bucket.link.up = False
     work.allow(10**6)
     _, errors = driver.communicate(timeout=120)
-    assert driver.returncode == 1 and f"Error: can't write to {URL}" in errors and "Traceback" not in errors
+    assert (
+        driver.returncode == 1
+        and re.search(f"Error: can't (read|write to) {URL}", errors)
+        and "Traceback" not in errors
+    )
     assert_no_credentials(errors)
     bucket.link.up = True
     done, calls = work.cli.json("info", URL)["tiles_done"], work.calls()

@@ -35,7 +35,8 @@ def until(condition, seconds=150):
 
 def free_port():
     """Never the same twice, nor one that the system or another test process may hand out before it is used."""
-    for port in _ports:
+    while True:
+        port = next(_ports)
         with suppress(OSError), socket.create_server(("127.0.0.1", port)):
             return port
 

@@ -3,6 +3,7 @@
 import time
 from pathlib import Path
 
+import dask
 import numpy as np
 import psutil
 
@@ -45,8 +46,10 @@ def two_workers():
                 start = time.perf_counter()
                 dissim.pairwise(objects, measure="dtw").to_zarr(f"{folder}/{workers}.zarr")
                 times[workers] = time.perf_counter() - start
+    with dask.config.set(num_workers=2):  # Two cores may share one processor, and then no code scales to both.
+        threads = best(lambda: dissim.pairwise(objects, measure="dtw").to_numpy())
     work, note = f"DTW of {len(objects):,} series on two one-thread workers", sizing(times[1], len(objects) ** 2 / 2)
-    yield Result(work, times[2], "one worker", times[1], 1.8, note=note)
+    yield Result(work, times[2], "one worker", times[1], 1.8, threads, note)
 
 
 @benchmark

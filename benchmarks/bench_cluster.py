@@ -42,7 +42,7 @@ def two_workers():
             profile = Path(folder, "profile.toml")
             profile.write_text(f"kind = 'local'\nn_workers = {workers}")
             with dissim.connect(profile):
-                dissim.pairwise(objects[:200], measure="dtw").to_numpy()
+                dissim.pairwise(objects[:400], measure="dtw").to_zarr(f"{folder}/warm{workers}.zarr")
                 start = time.perf_counter()
                 dissim.pairwise(objects, measure="dtw").to_zarr(f"{folder}/{workers}.zarr")
                 times[workers] = time.perf_counter() - start

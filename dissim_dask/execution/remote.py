@@ -89,7 +89,8 @@ class ClusterRun:
             self.sent = batch.stop
 
     def _submit(self, positions: Sequence[int]) -> None:
-        keys = [(f"{self.name}-{self.token}", next(self.serial)) for _ in positions]
+        # Dask starts tasks in the order of their keys as text.
+        keys = [(f"{self.name}-{self.token}", f"{next(self.serial):09}") for _ in positions]
         parcels = [_Parcel(self.items[position]) for position in positions]
         with dask.annotate(**self.annotations), _quietly_large():
             futures = self.client.map(

@@ -55,6 +55,7 @@ def write(source: Source, location: Location, append: bool, part: tuple[int, int
 
     groups = chunks.grid.groups(parts=part[1])
     groups = [groups[position] for position in share(list(map(chunks.grid.pairs, groups)), part)]
+    groups.sort(key=chunks.grid.pairs, reverse=True)  # The small ones fill the gaps at the end.
     weights = [chunks.grid.pairs(group) for group in groups]
     for _ in Tasks("store_tiles", _write_group, (source, chunks), groups, weights, source.placement).as_completed():
         pass

@@ -26,7 +26,7 @@ SWEEP = {
 def series(seconds):
     """Series whose DTW matrix takes about this long on all cores."""
     sample = vectors(400, 256)
-    pace = best(lambda: dissim.pairwise(sample, measure="dtw").to_numpy())
+    pace = best(lambda: dissim.pairwise(sample, measure="dtw", tile=32).to_numpy())
     return vectors(int(len(sample) * (seconds / pace) ** 0.5), 256)
 
 
@@ -42,7 +42,7 @@ def two_workers():
             profile = Path(folder, "profile.toml")
             profile.write_text(f"kind = 'local'\nn_workers = {workers}")
             with dissim.connect(profile):
-                dissim.pairwise(objects[:400], measure="dtw").to_zarr(f"{folder}/warm{workers}.zarr")
+                dissim.pairwise(objects[:400], measure="dtw", tile=32).to_zarr(f"{folder}/warm{workers}.zarr")
                 start = time.perf_counter()
                 dissim.pairwise(objects, measure="dtw").to_zarr(f"{folder}/{workers}.zarr")
                 times[workers] = time.perf_counter() - start

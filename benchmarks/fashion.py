@@ -14,6 +14,7 @@ import numpy as np
 import dissim_dask as dissim
 from benchmarks.bench_matrix import plain_write
 from benchmarks.harness import best, run, scratch, vectors
+from dissim_dask.criteria.estimated import CROWDED
 
 DATA = "/usr/share/datasets/fashion-mnist"
 COMMANDS = {
@@ -51,7 +52,11 @@ def main(sizes):
                 counts |= {name: int(k) for name, k in re.findall(r"^([a-z ]+): (\d+) passes", log, re.M)}
                 passes = sum(k for name, k in counts.items() if name != "sketch rows")
                 # Multiply-adds for each entry: a pass takes one block of vectors, and assess 1024 whole rows besides.
-                work = {"compute": 784, "assess": 32 * passes + 1024, "embed": 24 * passes}[step]
+                work = {
+                    "compute": 784,
+                    "assess": (32 if n <= CROWDED else 64) * (passes - 2) + 1024,
+                    "embed": 24 * passes,
+                }[step]
                 floor = work * n * n / rate + (write if step == "compute" else passes * read_seconds(folder))
                 cells = [f"{n:,}", step, f"{seconds:.0f} s", passes, f"{peak / 1e9:.1f} GB", f"{floor:.1f} s"]
                 print("| " + " | ".join(map(str, cells)) + f" | {seconds / floor:.1f}x |", flush=True)

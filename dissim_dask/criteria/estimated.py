@@ -10,10 +10,12 @@ from dissim_dask.spectra.dense import count_for_share
 from dissim_dask.spectra.inner import STEPS
 from dissim_dask.spectra.krylov import Krylov
 from dissim_dask.spectra.operators import RowScatter, tile_scale
-from dissim_dask.spectra.quadrature import estimate_spectrum
+from dissim_dask.spectra.quadrature import PROBES, estimate_spectrum
 from dissim_dask.types import Array, Estimate
 
 SKETCH_BLOCKS = 6
+CROWDED = 20_000
+"""With more objects, eigenvalues crowd so near zero that a wider block must take more of the large ones away."""
 
 
 class Estimated:
@@ -40,7 +42,9 @@ class Estimated:
         def statistic(values: Array, counts: Array) -> float:
             return count_for_share(np.abs(values), settings.intrinsic_share, counts) / self.n
 
-        return {"intrinsic_dimension": (yield from self.facts.spectrum.estimate(statistic, settings.tolerance))}
+        probes = PROBES * (1 if self.n <= CROWDED else 2)
+        found = yield from self.facts.spectrum.estimate(statistic, settings.tolerance, probes=probes)
+        return {"intrinsic_dimension": found}
 
     def _from_mean(self) -> Rider:
         """Each row's squared distance from the mean row. Their sum is the scatter's trace."""
@@ -70,7 +74,7 @@ class Estimated:
 
     def _sketch(self, rng: np.random.Generator) -> Rider:
         """The first steps of ``_pca``, for when only their sketch is wanted."""
-        space = Krylov(self.n, 32, SKETCH_BLOCKS, self.facts.D.dtype, rng)
+        space = Krylov(self.n, PROBES, SKETCH_BLOCKS, self.facts.D.dtype, rng)
         while space.has_room:
             yield from space.step(self.scatter)
         self.sketched = True

@@ -14,15 +14,15 @@ GROUP_SIDE = 8192
 """Objects along a task's side, beyond which more tasks, for more workers, matter more than reusing bands."""
 
 
-def default_tile(n: int, costly: bool = False) -> int:
+def default_tile(n: int, least: int | None = None) -> int:
     """A side that keeps a tile near the cache, and a store's files in the tens of thousands.
 
-    With a ``costly`` measure even a small matrix is worth sharing among workers.
+    With a costly measure even a small matrix is worth sharing among workers, in tiles down to a side of ``least``.
     """
     side = next(
         side for side, most in ((256, 256), (512, 8192), (1024, 131_072), (2048, 400_000), (4096, n)) if n <= most
     )
-    return min(side, max(8, 1 << (n // 16).bit_length())) if costly else side
+    return min(side, max(least, 1 << (n // 16).bit_length())) if least else side
 
 
 @dataclass(frozen=True)
@@ -55,9 +55,12 @@ class Grid:
     def slices(self, i: int, j: int) -> tuple[slice, slice]:
         return self.band(0, i), self.band(1, j)
 
-    def groups(self, parts: int = 1) -> list[Group]:
-        """Square groups, so that a task prepares few bands for the tiles it covers; smaller for many ``parts``."""
-        rows, columns = (_runs(count, self.tile, parts) for count in self.counts)
+    def groups(self, parts: int = 1, quick: bool = False) -> list[Group]:
+        """Square groups, so that a task prepares few bands for the tiles it covers; smaller for many ``parts``.
+
+        They are larger if tiles are ``quick`` to get, since a task's result for each band then costs more to send.
+        """
+        rows, columns = (_runs(count, self.tile, parts, 8 if quick else 4) for count in self.counts)
         return [Group(r, c, self.symmetric) for r in rows for c in columns if r.start <= c.start or not self.symmetric]
 
     def pairs(self, group: Group | None = None) -> int:
@@ -70,8 +73,8 @@ class Grid:
         return height * (height - 1) // 2 if triangle else height * width
 
 
-def _runs(count: int, tile: int, parts: int) -> list[range]:
-    step = max(min(4, -(-count // 8), GROUP_SIDE // tile), -(-count // MAX_GROUPS_PER_AXIS), 1)
+def _runs(count: int, tile: int, parts: int, most: int) -> list[range]:
+    step = max(min(most, -(-count // 8), GROUP_SIDE // tile), -(-count // MAX_GROUPS_PER_AXIS), 1)
     if parts > 1:
         step = max(1, min(step, count // isqrt(32 * parts)))
     return [range(start, min(start + step, count)) for start in range(0, count, step)]

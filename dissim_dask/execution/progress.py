@@ -82,10 +82,10 @@ def show_progress() -> Iterator[None]:
 
 
 @contextmanager
-def stage(name: str, total: float) -> Iterator[Advance]:
+def stage(name: str, total: float, quiet: bool = False) -> Iterator[Advance]:
     """One stretch of work. Yields the function to call with each amount done."""
     display = _display.get()
-    if display is None:
+    if display is None or quiet:
         yield lambda amount: None
     else:
         with display.stage(name.replace("_", " "), total) as advance:

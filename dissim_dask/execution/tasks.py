@@ -66,7 +66,7 @@ class Tasks(Generic[Result]):
             yield from self._inline()
             return
         weights = self.weights or [1.0] * len(self.items)
-        with stage(self.name, sum(weights)) as advance:
+        with stage(self.name, sum(weights), quiet=len(self.items) < 2) as advance:
             for position, result in self._start(ordered, weights):
                 advance(weights[position])
                 yield position, result

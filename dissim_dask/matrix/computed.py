@@ -27,6 +27,8 @@ CACHE_BYTES = 11 * BAND_BYTES
 class ComputedSource(Source):
     """``collections`` holds the row objects, and the column objects if they differ; ``axes`` likewise."""
 
+    quick = False
+
     def __init__(
         self, measure: Measure, collections: list[Objects], axes: list[Axis], dtype: Any, tile: int | None
     ) -> None:
@@ -38,7 +40,8 @@ class ComputedSource(Source):
         self.working_type = self.measure.working_type(self.dtype, *collections)
         self.object_bytes = max(1, *(self.measure.prepared_bytes(each, self.working_type) for each in collections))
         roomy = 1 << max(6, (BAND_BYTES // self.object_bytes).bit_length() - 1)
-        self.tile = tile or min(default_tile(max(self.shape), self.measure.is_costly), roomy)
+        least = 8 if self.measure.holds_gil else 64  # Kernels compare that many objects at once.
+        self.tile = tile or min(default_tile(max(self.shape), least if self.measure.is_costly else None), roomy)
         if self.measure.holds_gil:
             self.placement = Placement.PROCESSES
 

@@ -74,7 +74,7 @@ Partials = dict[int, list[Any]]
 def scan(source: Source, *reductions: Reduction, name: str = "scan_tiles", finite: bool = True) -> list[Any]:
     """The result of each reduction, in one pass. NaN and infinite entries are refused unless ``finite`` is false."""
     grid = source.grid()
-    groups = grid.groups()
+    groups = grid.groups(quick=source.quick)
     shared = (source, (grid, reductions, finite))
     bands: Partials = {}
     for partials in Tasks(name, _fold, shared, groups, list(map(grid.pairs, groups)), source.placement).in_order():

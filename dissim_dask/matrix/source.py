@@ -20,6 +20,8 @@ class Source:
     tile: int
     placement = Placement.ANYWHERE
     stays_on_workers = True
+    quick = True
+    """Whether tiles are only read, and not computed."""
 
     @property
     def shape(self) -> tuple[int, int]:

@@ -21,6 +21,7 @@ class View(Source):
     def __init__(self, parent: Source, rows: Axis | None = None, columns: Axis | None = None) -> None:
         self.parent, self.rows, self.columns = parent, rows or parent.rows, columns or parent.columns
         self.dtype, self.tile, self.placement = parent.dtype, parent.tile, parent.placement
+        self.quick = parent.quick
 
     @property
     def symmetric(self) -> bool:

@@ -54,6 +54,10 @@ class Dtw(Measure):
         if self.window is not None:
             check_count("window", self.window, 0)
 
+    @property
+    def is_costly(self) -> bool:
+        return True
+
     def collect(self, objects: Objects) -> Objects:
         series = as_arrays(objects, self.name)
         if wrong := [item.shape for item in series if item.ndim not in (1, 2)]:

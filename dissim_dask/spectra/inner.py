@@ -92,10 +92,9 @@ class InnerSpectrum:
     def _operator(self) -> InnerProducts:
         return InnerProducts(self.summary.unit, self.shift)
 
-    def estimate(self, statistic: Statistic, tolerance: float = USUAL_TOLERANCE, floor: float = 0.0) -> Rider:
-        options = {"steps": STEPS, "tolerance": tolerance, "dtype": self.D.dtype, "floor": floor}
-        rng = np.random.default_rng(self.seed)
-        return estimate_spectrum(self._operator(), len(self.D), statistic, rng=rng, **options)  # type: ignore[arg-type]
+    def estimate(self, statistic: Statistic, tolerance: float = USUAL_TOLERANCE, **options: Any) -> Rider:
+        options |= {"steps": STEPS, "dtype": self.D.dtype, "rng": np.random.default_rng(self.seed)}
+        return estimate_spectrum(self._operator(), len(self.D), statistic, tolerance=tolerance, **options)
 
     def statistic(self, statistic: Statistic, floor: float = 0.0) -> Estimate:
         """A statistic of the whole spectrum: exact if that is cheap."""

@@ -18,6 +18,7 @@ Statistic = Callable[[Array, Array], float]
 """A function of eigenvalues and of how many each stands for."""
 
 USUAL_TOLERANCE = 0.02
+PROBES = 32
 MARGIN = 3.0
 """An estimate is good enough when this many standard errors are within the tolerance."""
 
@@ -32,13 +33,14 @@ def estimate_spectrum(
     dtype: Any,
     rng: np.random.Generator,
     floor: float = 0.0,
+    probes: int = PROBES,
 ) -> Rider:
     """An Estimate of a statistic, within ``tolerance`` of its value or of ``floor``, whichever is larger.
 
-    ``steps`` is the limit at the usual tolerance; a tighter one buys more steps and more probes.
+    ``steps`` (a limit) and ``probes`` hold at the usual tolerance; a tighter one buys more of both.
     """
     effort = min(max(1.0, USUAL_TOLERANCE / tolerance), 8.0)
-    width, steps = 8 * round(4 * effort), round(steps * effort**0.5)
+    width, steps = 8 * round(probes / 8 * effort), round(steps * effort**0.5)
     space, check, noise = Krylov(n, width, steps, dtype, rng), 8, 500 * np.finfo(dtype).eps
     history: dict[int, Array] = {}
 

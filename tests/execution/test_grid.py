@@ -41,7 +41,7 @@ def test_parts_share_everything_once_and_evenly(weights, parts):
 
 @given(st.integers(1, 10**7), st.booleans())
 def test_tasks_are_bounded_at_any_size(n, costly):
-    grid = Grid((n, n), default_tile(n, costly), symmetric=True)
+    grid = Grid((n, n), default_tile(n, 8 if costly else None), symmetric=True)
     groups = grid.groups()
     assert len(groups) <= 4656
     assert sum(map(grid.pairs, groups)) == n * (n - 1) // 2

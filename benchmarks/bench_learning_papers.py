@@ -4,6 +4,7 @@ import tomllib
 from itertools import product
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 import dissim_dask as dissim
 from benchmarks.bench_learning import plain_pseudo_euclidean
@@ -46,11 +47,13 @@ def pen_digits():
         dissim.run_sweep(spec, f"{folder}/warm", overrides | {"repeat": 1})
         ours = best(lambda: found.append(dissim.run_sweep(spec, f"{folder}/timed", overrides)), 0)
     error = found[0]["error"].sel(prototypes=15, power=1, classifier="quadratic").mean("repeat")
+    with threadpool_limits(1):  # NumPy's and SciPy's BLAS threads would fight, and slow the loop several times.
+        theirs = best(lambda: plain_learning_curves(values, D.labels, spec["axes"], repeats), 0)
     yield Result(
         f"jobs/pendigits.toml, {repeats} repeats, from the stored matrix",
         ours,
         "scikit-learn loop",
-        best(lambda: plain_learning_curves(values, D.labels, spec["axes"], repeats), 0),
+        theirs,
         target=2,
         note="error at 15 a class: " + ", ".join(f"{e.item():.2%} {e.space.item()}" for e in error),
     )

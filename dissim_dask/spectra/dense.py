@@ -10,7 +10,11 @@ from numba.extending import get_cython_function_address
 
 from dissim_dask.errors import DissimError
 from dissim_dask.kernels.jit import summing_kernel
+from dissim_dask.kernels.tridiagonal import tridiagonalize
 from dissim_dask.types import Array
+
+IN_CACHE = 500
+"""Up to this size our own reduction to three diagonals is quicker than LAPACK's, which works in blocks."""
 
 
 @summing_kernel
@@ -30,25 +34,32 @@ def double_center(squares: Array) -> None:
 
 
 @cache
-def _syev(dtype: np.dtype[Any]) -> Any:
-    address = get_cython_function_address("scipy.linalg.cython_lapack", "ssyev" if dtype == np.float32 else "dsyev")
-    return ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 9)(address)
+def _routine(name: str, arguments: int) -> Any:
+    address = get_cython_function_address("scipy.linalg.cython_lapack", name)
+    return ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * arguments)(address)
+
+
+def _lapack(name: str, *arguments: Any) -> None:
+    """By address, as SciPy's wrappers hold the GIL, and NumPy's do for small matrices and also widen float32."""
+    failure = ctypes.c_int()
+    plain = [ctypes.byref(ctypes.c_int(each)) if isinstance(each, int) else each for each in arguments]
+    pointers = [each.ctypes.data if isinstance(each, np.ndarray) else each for each in plain]
+    _routine(name, len(arguments) + 1)(*pointers, ctypes.byref(failure))
+    if failure.value:
+        raise DissimError(f"LAPACK's eigenvalue solver failed with code {failure.value}")
 
 
 def eigenvalues(symmetric: Array) -> Array:
-    """All eigenvalues of a C-ordered float matrix, which is destroyed.
-
-    LAPACK is called by address because SciPy's wrapper holds the GIL, and NumPy's does for small matrices and also
-    widens float32.
-    """
+    """All eigenvalues of a C-ordered float matrix with entries up to about 1, which is destroyed."""
     assert symmetric.flags.c_contiguous
     n = len(symmetric)
+    if n <= IN_CACHE:
+        values, beside = np.empty(n), np.empty(n)
+        tridiagonalize(symmetric, values, beside)
+        _lapack("dsterf", n, values, beside)
+        return values
     values, work = np.empty(n, symmetric.dtype), np.empty(66 * n, symmetric.dtype)
-    size, room, failure = ctypes.c_int(n), ctypes.c_int(len(work)), ctypes.c_int()
-    side, tail = ctypes.byref(size), (work.ctypes.data, ctypes.byref(room), ctypes.byref(failure))
-    _syev(symmetric.dtype)(b"N", b"U", side, symmetric.ctypes.data, side, values.ctypes.data, *tail)
-    if failure.value:
-        raise DissimError(f"LAPACK's eigenvalue solver failed with code {failure.value}")
+    _lapack("ssyev" if symmetric.dtype == np.float32 else "dsyev", b"N", b"U", n, symmetric, n, values, work, len(work))
     return values.astype(np.float64)
 
 

@@ -149,7 +149,8 @@ class PrototypeEstimator(BaseEstimator):
     def _objects(self, X: Any, reset: bool) -> Any:
         """Vectors in memory get scikit-learn's checks, of column names too. The measure checks all other objects."""
         on_disk = hasattr(X, "shape") and not (isinstance(X, np.ndarray) or hasattr(X, "iloc") or is_sparse(X))
-        if on_disk or not self._on_vectors:
+        texts = isinstance(X, list | tuple | np.ndarray) and len(X) and isinstance(X[0], str)
+        if on_disk or texts or not self._on_vectors:
             return X
         free = {"accept_sparse": "csr", "allow_nd": True, "ensure_all_finite": False}
         with as_input_error():

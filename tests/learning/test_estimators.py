@@ -248,3 +248,8 @@ def test_novelty_says_what_rate_a_small_training_set_allows(blobs):
     assert dissim.NoveltyDetector(0.001).fit(blobs[2]).rejection_ == pytest.approx(1 / 31)
     with pytest.raises(dissim.InputError, match="at most 60 prototypes"):
         dissim.NoveltyDetector(prototypes=80).fit(blobs[2])
+
+
+def test_aligned_sequences_are_classified_by_hamming():
+    model = dissim.make_classifier("knn", measure="hamming").fit(["AAAA", "AAAC", "GGGT", "GGTT"], list("aagg"))
+    assert model.predict(["ACAA", "GTGT"]).tolist() == ["a", "g"]

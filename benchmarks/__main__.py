@@ -9,7 +9,9 @@ from benchmarks.harness import BENCHMARKS, Unavailable
 
 
 def duration(seconds):
-    return f"{seconds * 1000:.3g} ms" if seconds < 0.9995 else f"{seconds:.3g} s"
+    return (
+        f"{seconds * 1000:.3g} ms" if seconds < 0.9995 else f"{seconds:.3g} s" if seconds < 999 else f"{seconds:,.0f} s"
+    )
 
 
 def times(ratio):

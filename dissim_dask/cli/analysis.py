@@ -194,7 +194,8 @@ def neighbors(
         document = {"file": table_file}
     lines = [("id", "nearest")]
     for name, own, sizes in zip(D.ids[:MOST_LISTED], index, values):
-        lines.append((name, some(f"{D.column_ids[j]} ({size:.4g})" for j, size in zip(own, sizes) if j >= 0)))
+        nearest = some(f"{D.column_ids[j]} ({size:.4g})" for j, size in zip(own, sizes) if j >= 0)
+        lines.append((name, nearest or "none"))
     text = table(lines) + f"\nand {len(D) - MOST_LISTED:,} more; --out FILE writes all" * (len(D) > MOST_LISTED)
     if D.labels is not None and D.same_objects and radius is None:
         error = error_rate(D.labels, D.labels[index[:, 0]])

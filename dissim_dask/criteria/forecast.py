@@ -141,7 +141,11 @@ def _backward(name: str, values: Array) -> Array:
 def _turn(paths: dict[str, Array], sizes: Array) -> tuple[int | None, tuple[int, int | None] | None, str]:
     reach = min(np.isfinite(paths[name][0, 1:]).sum() if name in paths else 0 for name in RULES)
     if not reach:
-        return None, None, "no sufficient size can be forecast: these curves don't predict their own last doubling"
+        return (
+            None,
+            None,
+            "no sufficient size can be forecast: the curves are too short, or don't predict their own end",
+        )
 
     def is_sufficient(draw: int, k: int) -> bool:
         steps = {name: (Estimate(paths[name][draw, k - 1]), Estimate(paths[name][draw, k])) for name in RULES}

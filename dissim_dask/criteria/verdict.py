@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from math import hypot, isnan, log2
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from dissim_dask.criteria.facts import CRITERIA
 from dissim_dask.criteria.trend import Trend, as_curves, each_curve, one_curve
 from dissim_dask.types import Estimate
 
@@ -82,7 +83,7 @@ def verdict(curves: Any) -> Verdict:
     'not yet'
     """
     curves = one_curve(curves, "verdict")
-    trends = {name: Trend.of(curves, name) for name in RULES if name in curves}
+    trends = {name: Trend.of(curves, name) for name in CRITERIA if name in curves}
     n = int(max((trend.sizes[-1] for trend in trends.values() if len(trend.sizes)), default=0))
     return decide(n, tuple(_last_doubling(curves, name, trends.get(name), n) for name in RULES))
 

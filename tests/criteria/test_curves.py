@@ -69,6 +69,7 @@ def test_missing_evidence_never_gives_sufficient(rng):
     D = gaussian(300, 2).to_numpy()
     assert dissim.verdict(dissim.sampling_curves(D, [150, 300], repeats=1)).answer == "unclear"
     assert dissim.verdict(dissim.sampling_curves(D, [300])).answer == "unclear"
+    assert dissim.verdict(dissim.sampling_curves(D, [150, 300], 2, criteria="pca")).objects == 300
     skewed = dissim.verdict(dissim.sampling_curves(D * rng.uniform(1, 1.01, D.shape), [150, 300]))
     assert skewed.answer == "unclear"
     assert "asymmetric" in repr(skewed)

@@ -45,7 +45,7 @@ class Fleet:
         self.jobs: dict[str, _Job] = {}
         self.names = (f"job{number}" for number in count())
         self.failure: Exception | None = None
-        self.failed_rounds, self.ever_connected = 0, False
+        self.failed_rounds = 0
         self.next_poll = self.next_submit = 0.0
         self.changed_at = self.needed_at = time.monotonic()
         self.started, self.stopping = threading.Event(), threading.Event()
@@ -95,7 +95,7 @@ class Fleet:
         for name in busy.keys() & self.jobs.keys():
             if not self.jobs[name].connected:
                 self.failed_rounds, self.changed_at, self.next_poll = 0, now, now
-            self.jobs[name].connected = self.ever_connected = True
+            self.jobs[name].connected = True
             self.jobs[name].silent_since = None
         if not self.jobs.keys() - busy.keys():
             self.changed_at = now
@@ -140,7 +140,8 @@ class Fleet:
         if failed:
             job_id, what = failed[0]
             log = self.queue.log(job_id)
-            hopeless = not self.ever_connected and (job_id in states or (bool(log) and "CANCELLED" not in log))
+            ever_connected = any(threads for _, threads in self.scheduler.total_nthreads_history)
+            hopeless = not ever_connected and (job_id in states or (bool(log) and "CANCELLED" not in log))
             no_log = f"It left no log in {self.queue.logs}, so it was cancelled or its node can't see that folder"
             self._setback(f"job {job_id} {what}. {log or no_log}", others_work, hopeless)
 

@@ -127,7 +127,7 @@ class Queue:
 
     def log(self, job_id: str) -> str:
         """The end of a job's log under a line that names the file, or nothing if there is none."""
-        for path in self.logs.glob(f"*{job_id}*"):
+        for path in self.logs.glob("[!.]*"):  # Hidden files there hold keys, under random names.
             if re.search(rf"(?<!\d){job_id}(?!\d)", path.name) and path.is_file():
                 lines = path.read_text(errors="replace").splitlines()
                 said = [line for line in lines if line.strip() and not line.startswith(("Traceback", " "))]

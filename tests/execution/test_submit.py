@@ -87,3 +87,12 @@ def test_bad_profile(tmp_path, text, message):
 )
 def test_listings(kind, text):
     assert parse_listing(SYSTEMS[kind], text) == {"7": True, "8": False}
+
+
+def test_a_key_is_never_taken_for_a_jobs_log(tmp_path):
+    (tmp_path / "site.toml").write_text(f"log_directory = '{tmp_path}'\n" + profile_text("slurm"))
+    queue = Queue(load_profile(str(tmp_path / "site.toml")))
+    (tmp_path / ".tls-key-xv3m").write_text("PRIVATE KEY")
+    assert queue.log("3") == ""
+    (tmp_path / "3.server.OU").write_text("out of memory")
+    assert queue.log("3").endswith("out of memory")

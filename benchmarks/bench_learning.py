@@ -1,21 +1,13 @@
 """Statistics, clustering, prototypes and classifiers beside scikit-bio, kmedoids, SciPy and scikit-learn."""
 
-import importlib
 from pathlib import Path
 
 import numpy as np
 
 import dissim_dask as dissim
-from benchmarks.harness import Result, Unavailable, benchmark, best, dissim_command, scratch
+from benchmarks.harness import Result, benchmark, best, dissim_command, installed, scratch
 
 N, CLASSES = 5000, 10
-
-
-def peer(name):
-    try:
-        return importlib.import_module(name)
-    except ImportError:
-        raise Unavailable(f"{name} is not installed") from None
 
 
 def classes(n=N, seed=0):
@@ -45,7 +37,7 @@ def statistics():
         "scikit-learn",
         lambda: silhouette_score(D, labels, metric="precomputed"),
     )
-    distance = peer("skbio.stats.distance")
+    distance = installed("skbio.stats.distance")
     wrapped = distance.DistanceMatrix(D)
     dissim.permanova(D[:50, :50], labels[:50])
     yield versus(
@@ -59,7 +51,7 @@ def statistics():
 
 @benchmark
 def medoids():
-    kmedoids = peer("kmedoids")
+    kmedoids = installed("kmedoids")
     uniform = dissim.pairwise(np.random.default_rng(0).random((N, 20), np.float32)).to_numpy()
     for kind, D, k in (("clustered", matrix()[0], 10), ("uniform", uniform, 10), ("uniform", uniform, 200)):
         ratio = dissim.find_clusters(D, k, "kmedoids").value / kmedoids.fasterpam(D, k, random_state=0).loss

@@ -1,6 +1,5 @@
 """Measures of vectors, histograms and spectra, in memory, beside the fastest of SciPy, scikit-learn and SimSIMD."""
 
-import importlib
 import os
 from functools import cache, partial
 from itertools import product
@@ -9,19 +8,12 @@ import numpy as np
 from scipy.spatial.distance import cdist, pdist
 
 import dissim_dask as dissim
-from benchmarks.harness import Result, Unavailable, benchmark, best, real, vectors
+from benchmarks.harness import Result, benchmark, best, installed, real, vectors
 
 CORES = os.cpu_count()
 TYPES = ("float32", "float64")
 SAMPLE_VALUES = 5e7
 """SciPy's time grows with pairs times features. Beyond this product it is timed on fewer objects, and scaled."""
-
-
-def installed(name):
-    try:
-        return importlib.import_module(name)
-    except ImportError:
-        raise Unavailable(f"{name} is not installed") from None
 
 
 def ours(X, Y=None, measure="euclidean", **parameters):

@@ -7,8 +7,8 @@ import numpy as np
 from scipy import ndimage, spatial
 
 import dissim_dask as dissim
-from benchmarks.bench_measures import CORES, against, installed, ours
-from benchmarks.harness import benchmark, best, real, vectors
+from benchmarks.bench_measures import CORES, against, ours
+from benchmarks.harness import benchmark, best, installed, real, vectors
 from dissim_dask.measures.curves import as_loop, directions, outline, resample
 from dissim_dask.measures.images import fit_box
 

@@ -1,5 +1,6 @@
 """A benchmark is a generator of ``Result``s, each timing our work and a peer's in the same run."""
 
+import importlib
 import os
 import subprocess
 import sys
@@ -57,6 +58,13 @@ def real(name):
     if not (DATA / name).exists():
         raise Unavailable(f"{name} is not in $DISSIM_DATA")
     return DATA / name
+
+
+def installed(name):
+    try:
+        return importlib.import_module(name)
+    except ImportError:
+        raise Unavailable(f"{name} is not installed") from None
 
 
 def scratch():

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 import dissim_dask as dissim
-from dissim_dask.cli.command import Output, Overwrite, Plot, Power, Seed, command, table
+from dissim_dask.cli.command import Output, Overwrite, Plot, Power, Seed, command, table, table_option
 from dissim_dask.cli.inputs import MatrixInput
 from dissim_dask.errors import some
 
@@ -103,9 +103,7 @@ def embed(
     axes: Annotated[str, typer.Option(help="magnitude keeps negative axes; positive is classical MDS.")] = "magnitude",
     correction: Annotated[str | None, typer.Option(help="Make the space Euclidean: clip, flip or lingoes.")] = None,
     landmarks: Annotated[int | None, typer.Option(help="Embed this many objects, and project the rest.")] = None,
-    table_file: Annotated[
-        str | None, typer.Option("--out", metavar="FILE", help="Write the coordinates: .csv, .tsv or .parquet.")
-    ] = None,
+    table_file: Annotated[str | None, table_option("the coordinates")] = None,
     plot: Plot = None,
     power: Power = 1.0,
     symmetrize: Symmetrize = False,
@@ -170,9 +168,7 @@ def neighbors(
     data: MatrixInput,
     k: Annotated[int | None, typer.Option("-k", "--k", help="Neighbours of each object.  [default: 5]")] = None,
     radius: Annotated[float | None, typer.Option(help="Only, or all, neighbours within this dissimilarity.")] = None,
-    table_file: Annotated[
-        str | None, typer.Option("--out", metavar="FILE", help="Write one row a neighbour: .csv, .tsv or .parquet.")
-    ] = None,
+    table_file: Annotated[str | None, table_option("one row a neighbour")] = None,
     overwrite: Overwrite = False,
 ) -> Output:
     """Find each object's nearest neighbours, and with labels the leave-one-out 1-NN error."""

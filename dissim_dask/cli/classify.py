@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import dissim_dask as dissim
-from dissim_dask.cli.command import Output, Overwrite, Plot, Seed, command, parse_settings, table
+from dissim_dask.cli.command import Output, Overwrite, Plot, Seed, command, parse_settings, table, table_option
 from dissim_dask.cli.inputs import MatrixInput, ObjectsInput, Reading
 from dissim_dask.errors import InputError
 
@@ -66,9 +66,7 @@ def classify(
     folds: Annotated[int, typer.Option(help="Folds of cross-validation; 0 with --save skips it.")] = 5,
     save: Annotated[str | None, typer.Option(metavar="MODEL.zarr", help="Train on all objects, and save.")] = None,
     model: Annotated[str | None, typer.Option(metavar="MODEL.zarr", help="Predict with a saved classifier.")] = None,
-    table_file: Annotated[
-        str | None, typer.Option("--out", metavar="FILE", help="Write each prediction: .csv, .tsv or .parquet.")
-    ] = None,
+    table_file: Annotated[str | None, table_option("each prediction")] = None,
     plot: Plot = None,
     seed: Seed = 0,
     overwrite: Overwrite = False,

@@ -35,6 +35,11 @@ Plot = Annotated[str | None, typer.Option(metavar="FILE", help="Draw the result:
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace output files that exist.")]
 
 
+def table_option(rows: str) -> Any:
+    """``--out``, for a command that can write a table of ``rows``."""
+    return typer.Option("--out", metavar="FILE", help=f"Write {rows}: .csv, .tsv or .parquet.")
+
+
 @dataclass(frozen=True)
 class Output:
     """A command's result: a JSON document, the same for people, and why it counts as a failure, if it does."""

@@ -8,7 +8,7 @@ import typer
 import dissim_dask as dissim
 from dissim_dask.cli import classify
 from dissim_dask.cli.classify import MAX_LISTED
-from dissim_dask.cli.command import Output, Overwrite, Plot, Power, Seed, command, table
+from dissim_dask.cli.command import Output, Overwrite, Plot, Power, Seed, command, table, table_option
 from dissim_dask.cli.inputs import MatrixInput
 from dissim_dask.errors import InputError, check_count, some
 
@@ -28,9 +28,7 @@ def cluster(
     starts: Annotated[int | None, typer.Option(help="Random starts, of which the best is kept.")] = None,
     dims: Annotated[int | None, typer.Option(help="Dimensions for em.")] = None,
     seed: Seed = 0,
-    table_file: Annotated[
-        str | None, typer.Option("--out", metavar="FILE", help="Write each object's cluster: .csv, .tsv or .parquet.")
-    ] = None,
+    table_file: Annotated[str | None, table_option("each object's cluster")] = None,
     plot: Plot = None,
     thumbnails: Annotated[
         str | None, typer.Option(metavar="FILE", help="Draw the objects of each cluster; needs --objects.")

@@ -76,25 +76,24 @@ def describe(path: str, reading: Reading) -> Output:
 
 def _describe_file(path: str, reading: Reading) -> Output:
     from dissim_dask.formats.plausible import AS_FEATURES
-    from dissim_dask.measures.objects import count
 
     try:
         D = dissim.open_matrix(path, **reading.settings())
     except InputError as error:
         if AS_FEATURES not in str(error):
             raise
-        found = dissim.read_objects(path, **reading.settings())
-        shape, classes = (
-            getattr(found.objects, "shape", None),
-            sorted(set(map(str, () if found.labels is None else found.labels))),
-        )
-        rows = [
-            ("objects", f"{count(found.objects):,}" + (f" of shape {tuple(shape[1:])}" if shape and shape[1:] else ""))
-        ]
-        rows += [
-            (name, some(values))
-            for name, values in (("ids", found.ids), ("labels", classes or None))
-            if values is not None
-        ]
-        return Output({"objects": count(found.objects), "shape": shape, "classes": classes}, table(rows))
+        return _describe_objects(dissim.read_objects(path, **reading.settings()))
     return Output({"shape": D.shape, "dtype": D.dtype.name, "symmetric": D.symmetric}, repr(D))
+
+
+def _describe_objects(found: "dissim.ObjectSet") -> Output:
+    from dissim_dask.measures.objects import count
+
+    size, shape = count(found.objects), getattr(found.objects, "shape", None)
+    classes = [] if found.labels is None else sorted(set(map(str, found.labels)))
+    rows = [("objects", f"{size:,}" + (f" of shape {tuple(shape[1:])}" if shape and shape[1:] else ""))]
+    if found.ids is not None:
+        rows.append(("ids", some(found.ids)))
+    if classes:
+        rows.append(("labels", some(classes)))
+    return Output({"objects": size, "shape": shape, "classes": classes}, table(rows))

@@ -33,7 +33,7 @@ class Trend:
     @classmethod
     def of(cls, curves: "xarray.Dataset", name: str) -> "Trend":
         sizes = curves["sample_size"].values
-        values, errors = (_by_size(curves[key]) * scale(name, sizes)[:, None] for key in (name, f"{name}_error"))
+        values, errors = (along(curves[key]) * scale(name, sizes)[:, None] for key in (name, f"{name}_error"))
         rows = []
         for size, own, error in sorted(zip(sizes, values, errors), key=lambda row: row[0]):
             if (known := np.isfinite(own)).any():
@@ -55,8 +55,9 @@ def scale(name: str, sizes: Any) -> Array:
     return np.asarray(sizes, float) if name in SHARES else np.ones(np.shape(sizes))
 
 
-def _by_size(variable: "xarray.DataArray") -> Array:
-    return variable.transpose("sample_size", ...).values.reshape(variable.sizes["sample_size"], -1)
+def along(variable: "xarray.DataArray", dim: str = "sample_size") -> Array:
+    """A row of values for each position along a dimension."""
+    return variable.transpose(dim, ...).values.reshape(variable.sizes[dim], -1)
 
 
 def as_curves(given: Any) -> "xarray.Dataset":

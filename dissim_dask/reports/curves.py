@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from dissim_dask.criteria.facts import PLOT
-from dissim_dask.criteria.trend import ALL_CLASSES, in_words, place
+from dissim_dask.criteria.trend import ALL_CLASSES, along, in_words, place
 from dissim_dask.formats.output import check_free
 from dissim_dask.reports.figures import colors, figure, log_scale, save_figure
 from dissim_dask.types import Array, Location
@@ -128,7 +128,7 @@ def _draw(group: list[_Panel], hints: dict[str, Any]) -> Figure:
 
 def _mean_and_spread(results: "xarray.Dataset", name: str, x: str) -> tuple[Array, Array]:
     def by_x(key: str) -> Any:
-        return np.ma.masked_invalid(results[key].transpose(x, ...).values.reshape(results.sizes[x], -1))
+        return np.ma.masked_invalid(along(results[key], x))
 
     values = by_x(name)
     own = by_x(f"{name}_error").mean(axis=1).filled(0) if f"{name}_error" in results else 0

@@ -1,6 +1,6 @@
 import json
+import os
 import signal
-import time
 
 import numpy as np
 import pytest
@@ -154,28 +154,41 @@ def test_an_unfinished_append_leaves_the_old_matrix_whole(path):
     assert_array_equal(D.to_zarr(path, append=True, part=(2, 2)).to_numpy(), D.to_numpy())
 
 
+FATAL_MEASURE = """
+import itertools, os, signal
+from scipy.spatial.distance import cdist
+
+calls = itertools.count(1)
+
+def tile(A, B):
+    if next(calls) == int(os.environ.get("FATAL_CALL", 0)):
+        os.kill(os.getpid(), signal.SIGKILL)
+    return cdist(A, B)
+"""
+
+
 @pytest.mark.parametrize("append", [False, True])
-def test_sigkill_loses_nothing(cli, tmp_path, rng, append):
-    X = rng.normal(size=(1200, 4)).astype(np.float32)
-    np.save(tmp_path / "x.npy", X)
-    path, command = tmp_path / "d.zarr", ["compute", "x.npy", "d.zarr", "--tile", 16, *["--append"] * append]
+def test_sigkill_loses_nothing(cli, path, rng, append):
+    """The measure kills its own process, so the kill falls part way through on a machine of any speed."""
+    X = rng.normal(size=(400, 4))
+    (cli.folder / "fatal.py").write_text(FATAL_MEASURE)
+    np.save(cli.folder / "old.npy", X[:70]), np.save(cli.folder / "all.npy", X)
+    options = [path, "--tile", 16, "--measure", "fatal:tile", "--param", "tiled=true", "--param", "symmetric=true"]
+    command = ["compute", "all.npy", *options, *["--append"] * append]
     if append:
-        dissim.pairwise(X[:70], tile=16).to_zarr(path)
-    process = cli.start(*command)
-    while process.poll() is None and not (path / "dissimilarity/c/9").exists():
-        time.sleep(0.002)
-    process.send_signal(signal.SIGKILL)
-    process.communicate()
+        cli("compute", "old.npy", *options)
+    assert cli.run(*command, env=os.environ | {"FATAL_CALL": "200"}).returncode == -signal.SIGKILL
     if append:
-        assert_array_equal(dissim.open_matrix(path).to_numpy(), dissim.pairwise(X[:70]).to_numpy())
+        assert_array_equal(dissim.open_matrix(path).to_numpy(), cdist(X[:70], X[:70]))
     else:
         with pytest.raises(dissim.StoreError, match="unfinished"):
             dissim.open_matrix(path)
-    kept = {file: facts for file, facts in snapshot(path / "dissimilarity/c/0").items() if int(file.name[0]) < 4}
-    kept = {file: facts for file, facts in kept.items() if "#" not in file.name}
+    growing = {"4"}  # The band that holds both old and new objects.
+    chunks = snapshot(path / "dissimilarity/c").items()
+    kept = {(file, facts) for file, facts in chunks if "#" not in file.name and growing.isdisjoint(file.parts[-2:])}
     assert cli.json(*command)["complete"]
-    assert kept and kept.items() <= snapshot(path / "dissimilarity/c/0").items()
-    assert_array_equal(dissim.open_matrix(path).to_numpy(), dissim.pairwise(X).to_numpy())
+    assert len(kept) > 100 and kept <= snapshot(path / "dissimilarity/c").items()
+    assert_array_equal(dissim.open_matrix(path).to_numpy(), cdist(X, X))
 
 
 def test_a_saved_dataset_is_checked_and_not_replaced(path):

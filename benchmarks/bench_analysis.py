@@ -7,7 +7,7 @@ import numpy as np
 
 import dissim_dask as dissim
 from benchmarks import plain
-from benchmarks.harness import ROOT, Result, benchmark, best, dissim_command, nist_matrix, run, scratch, vectors
+from benchmarks.harness import ROOT, Result, benchmark, best, dissim_command, nist_matrix, run, scratch, vectors, versus
 
 
 @cache
@@ -112,13 +112,7 @@ def leading_axes():
 def diagnoses():
     for n in (200, 5000):
         A = digits()[:n, :n].copy()
-
-        def by_hand(A=A):
-            few = A[:200, :200]
-            triangles = sum((few > few[:, [k]] + few[k]).sum() for k in range(len(few)))
-            return triangles, np.isfinite(A).all(), np.abs(A - A.T).max(), np.linalg.eigvalsh(plain.inner_products(A))
-
-        yield Result(f"diagnose, n = {n}", best(partial(dissim.diagnose, A)), "plain NumPy", best(by_hand))
+        yield versus(f"diagnose, n = {n}", lambda: dissim.diagnose(A), "plain NumPy", lambda: plain.faults(A))
 
 
 @benchmark

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial.distance import pdist, squareform
 
 import dissim_dask as dissim
-from benchmarks.harness import Result, benchmark, best, dissim_command, real, run, scratch, vectors
+from benchmarks.harness import SIZES, Result, benchmark, best, dissim_command, real, run, scratch, vectors, versus
 
 
 def distances(n, digits=None):
@@ -71,6 +71,22 @@ def read_feature_tables():
                 best(lambda path=path: dissim.read_objects(path)),
                 "pandas, correctly rounded",
                 best(lambda path=path: pandas.read_csv(path, index_col=0, float_precision="round_trip")),
+            )
+
+
+@benchmark
+def read_label_tables():
+    import pandas
+
+    for n in SIZES:
+        with scratch() as folder:
+            path = Path(folder, "metadata.tsv")
+            path.write_text("#SampleID\tsite\tday\n" + "".join(f"s{i}\tsite {i % 7}\t{i % 90}\n" for i in range(n)))
+            yield versus(
+                f"read_labels, {n:,} rows",
+                lambda: dissim.read_labels(path, "site"),
+                "pandas",
+                lambda: pandas.read_csv(path, sep="\t", index_col=0, dtype=str)["site"].to_dict(),
             )
 
 

@@ -5,61 +5,60 @@ from pathlib import Path
 import numpy as np
 
 import dissim_dask as dissim
-from benchmarks.harness import Result, benchmark, best, dissim_command, installed, scratch
+from benchmarks.harness import (
+    SIZES,
+    Result,
+    benchmark,
+    classes,
+    dissim_command,
+    installed,
+    scratch,
+    vectors,
+    versus,
+)
 
-N, CLASSES = 5000, 10
+N = 5000
 
 
-def classes(n=N, seed=0):
-    """Overlapping normal classes in 20 dimensions, with their labels."""
-    rng = np.random.default_rng(seed)
-    labels = rng.integers(CLASSES, size=n)
-    return (rng.normal(size=(CLASSES, 20))[labels] + rng.normal(size=(n, 20))).astype(np.float32), labels
-
-
-def matrix(n=N):
+def matrix(n):
     points, labels = classes(n)
     return dissim.pairwise(points).to_numpy(), labels
-
-
-def versus(work, ours, name, theirs, **details):
-    return Result(work, best(ours, budget=1.5), name, best(theirs, budget=1.5), **details)
 
 
 @benchmark
 def statistics():
     from sklearn.metrics import silhouette_score
 
-    D, labels = matrix()
-    yield versus(
-        f"silhouette, n = {N}",
-        lambda: dissim.silhouette(D, labels),
-        "scikit-learn",
-        lambda: silhouette_score(D, labels, metric="precomputed"),
-    )
     distance = installed("skbio.stats.distance")
-    wrapped = distance.DistanceMatrix(D)
-    dissim.permanova(D[:50, :50], labels[:50])
-    yield versus(
-        f"permanova, n = {N}, 999 permutations",
-        lambda: dissim.permanova(D, labels),
-        "scikit-bio",
-        lambda: distance.permanova(wrapped, labels, permutations=999),
-        target=2,
-    )
+    for n, permutations in zip(SIZES, (999, 999, 49)):
+        D, labels = matrix(n)
+        yield versus(
+            f"silhouette, n = {n:,}",
+            lambda: dissim.silhouette(D, labels),
+            "scikit-learn",
+            lambda: silhouette_score(D, labels, metric="precomputed"),
+        )
+        wrapped = distance.DistanceMatrix(D)
+        yield versus(
+            f"permanova, n = {n:,}, {permutations} permutations",
+            lambda: dissim.permanova(D, labels, permutations),
+            "scikit-bio",
+            lambda: distance.permanova(wrapped, labels, permutations=permutations),
+            target=2,
+        )
 
 
 @benchmark
 def medoids():
     kmedoids = installed("kmedoids")
-    uniform = dissim.pairwise(np.random.default_rng(0).random((N, 20), np.float32)).to_numpy()
-    for kind, D, k in (("clustered", matrix()[0], 10), ("uniform", uniform, 10), ("uniform", uniform, 200)):
-        ratio = dissim.find_clusters(D, k, "kmedoids").value / kmedoids.fasterpam(D, k, random_state=0).loss
+    for n, k, kind in (*((n, 10, "clustered") for n in SIZES), (N, 10, "uniform"), (N, 200, "uniform")):
+        D = matrix(n)[0] if kind == "clustered" else dissim.pairwise(vectors(n, 20)).to_numpy()
+        ratio = dissim.find_clusters(D, k, "kmedoids", starts=1).value / kmedoids.fasterpam(D, k, random_state=0).loss
         yield versus(
-            f"k-medoids, n = {N}, k = {k}, {kind}",
-            lambda D=D, k=k: dissim.find_clusters(D, k, "kmedoids"),
+            f"k-medoids, one start, n = {n:,}, k = {k}, {kind}",
+            lambda: dissim.find_clusters(D, k, "kmedoids", starts=1),
             "FasterPAM",
-            lambda D=D, k=k: kmedoids.fasterpam(D, k, random_state=0),
+            lambda: kmedoids.fasterpam(D, k, random_state=0),
             note=f"loss {ratio - 1:+.2%} against its",
         )
 
@@ -84,34 +83,40 @@ def plain_forward(D, labels, n):
 
 @benchmark
 def clusters_and_prototypes():
+    """The peers take minutes at the largest size, where bench_growth times ours."""
+    for n in SIZES[:2]:
+        yield from clustered(n)
+
+
+def clustered(n):
     from scipy.cluster.hierarchy import linkage
     from scipy.spatial.distance import squareform
     from sklearn.decomposition import PCA
     from sklearn.mixture import GaussianMixture
 
-    D, labels = matrix()
+    D, labels = matrix(n)
     yield versus(
-        f"k-centres, n = {N}, k = 10, 50 starts",
+        f"k-centres, n = {n:,}, k = 10, 50 starts",
         lambda: dissim.find_clusters(D, 10),
         "NumPy loop",
         lambda: plain_centers(D, 10),
     )
     yield versus(
-        f"average linkage, n = {N}",
+        f"average linkage, n = {n:,}",
         lambda: dissim.find_clusters(D, 10, "average"),
         "SciPy",
         lambda: linkage(squareform(D), "average"),
     )
     mixture = GaussianMixture(10, n_init=10, init_params="k-means++", random_state=0)
     yield versus(
-        f"EM clustering, n = {N}, k = 10, 10 starts",
+        f"EM clustering, n = {n:,}, k = 10, 10 starts",
         lambda: dissim.find_clusters(D, 10, "em", starts=10, dims=10),
         "scikit-learn PCA and mixture",
         lambda: mixture.fit_predict(PCA(10).fit_transform(D).astype(float)),
         note="ours uses 500 prototypes and fits to 3000 objects",
     )
     yield versus(
-        f"forward selection of 30 prototypes, n = {N}",
+        f"forward selection of 30 prototypes, n = {n:,}",
         lambda: dissim.select_prototypes(D, 30, "forward", labels),
         "NumPy loop",
         lambda: plain_forward(D, labels, 30),
@@ -130,50 +135,55 @@ def plain_pseudo_euclidean(features, prototypes, dims):
 
 @benchmark
 def estimators():
+    for n in (SIZES[0], N, SIZES[-1] // 2):
+        yield from fitted(n)
+
+
+def fitted(n):
     from sklearn.decomposition import PCA
     from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
     from sklearn.metrics import pairwise_distances
     from sklearn.neighbors import KNeighborsClassifier, LocalOutlierFactor
 
-    points, labels = classes(2 * N)
-    D, y, chosen = dissim.pairwise(points, points[:N]).to_numpy(), labels[:N], np.arange(150)
+    points, labels = classes(2 * n)
+    D, y, chosen = dissim.pairwise(points, points[:n]).to_numpy(), labels[:n], np.arange(150)
 
     def to_prototypes():
         return pairwise_distances(points, points[chosen])
 
     def plain_linear():
         features = to_prototypes()
-        return LinearDiscriminantAnalysis("lsqr", "auto").fit(features[:N], y).predict(features[N:])
+        return LinearDiscriminantAnalysis("lsqr", "auto").fit(features[:n], y).predict(features[n:])
 
     yield versus(
-        f"5-NN, fit and predict on {N} + {N} precomputed",
-        lambda: dissim.NearestNeighborClassifier(5).fit(D[:N], y).predict(D[N:]),
+        f"5-NN, fit and predict on {n:,} + {n:,} precomputed",
+        lambda: dissim.NearestNeighborClassifier(5).fit(D[:n], y).predict(D[n:]),
         "scikit-learn",
-        lambda: KNeighborsClassifier(5, metric="precomputed").fit(D[:N], y).predict(D[N:]),
+        lambda: KNeighborsClassifier(5, metric="precomputed").fit(D[:n], y).predict(D[n:]),
     )
     yield versus(
-        f"linear classifier on 150 prototypes, {N} + {N} vectors",
-        lambda: dissim.make_classifier(measure="euclidean").fit(points[:N], y).predict(points[N:]),
+        f"linear classifier on 150 prototypes, {n:,} + {n:,} vectors",
+        lambda: dissim.make_classifier(measure="euclidean").fit(points[:n], y).predict(points[n:]),
         "scikit-learn",
         plain_linear,
     )
     yield versus(
-        f"DissimilaritySpace, 45 of 150 dimensions, {2 * N} vectors",
+        f"DissimilaritySpace, 45 of 150 dimensions, {2 * n:,} vectors",
         lambda: dissim.DissimilaritySpace(dims=45, measure="euclidean").fit_transform(points),
         "scikit-learn",
         lambda: PCA(45).fit_transform(to_prototypes()),
     )
     yield versus(
-        f"PseudoEuclideanSpace, 150 prototypes, {2 * N} vectors",
+        f"PseudoEuclideanSpace, 150 prototypes, {2 * n:,} vectors",
         lambda: dissim.PseudoEuclideanSpace(dims=20, measure="euclidean").fit_transform(points),
         "NumPy",
         lambda: plain_pseudo_euclidean(to_prototypes(), chosen, 20),
     )
     yield versus(
-        f"NoveltyDetector, fit and predict on {N} + {N} precomputed",
-        lambda: dissim.NoveltyDetector().fit(D[:N]).predict(D[N:]),
+        f"NoveltyDetector, fit and predict on {n:,} + {n:,} precomputed",
+        lambda: dissim.NoveltyDetector().fit(D[:n]).predict(D[n:]),
         "scikit-learn LocalOutlierFactor",
-        lambda: LocalOutlierFactor(metric="precomputed", novelty=True).fit(D[:N]).predict(D[N:]),
+        lambda: LocalOutlierFactor(metric="precomputed", novelty=True).fit(D[:n]).predict(D[n:]),
     )
 
 

@@ -2,13 +2,13 @@
 
 import os
 import shutil
-from itertools import count, product
+from itertools import product
 
 import numpy as np
 from scipy.spatial.distance import pdist, squareform
 
 import dissim_dask as dissim
-from benchmarks.harness import Result, benchmark, best, dissim_command, run, scratch, vectors
+from benchmarks.harness import SIZES, Result, benchmark, best, scratch, vectors, versus
 
 
 def fresh(folder, work):
@@ -58,13 +58,20 @@ def from_zarr():
         with scratch() as folder:
             path, X = f"{folder}/D.zarr", vectors(n + n // 10, 16)
             D, array = dissim.pairwise(X[:n]).to_zarr(path), zarr.open_array(f"{path}/dissimilarity", mode="r")
-            whole, picks = best(lambda: array[:], 2), np.arange(0, n, 7)
+            whole, picks = best(lambda: zarr.open_array(array.store, mode="r")[:], 2), np.arange(0, n, 7)
             for work, ours, theirs in (
                 ("open_matrix, to_numpy", lambda: dissim.open_matrix(path).to_numpy(), whole),
                 ("verify", lambda: dissim.verify(path), whole),
                 ("Selection", D[picks, picks].to_numpy, best(lambda: array.oindex[picks, picks], 2)),
             ):
                 yield Result(f"{work}, store of {n:,}", best(ours, 2), "Zarr's own read", theirs)
+            counted = best(lambda: array.nchunks_initialized)
+            yield Result(
+                f"store_status, store of {n:,}",
+                best(lambda: dissim.store_status(path)),
+                "Zarr's count of chunks",
+                counted,
+            )
             again = best(lambda: dissim.pairwise(X).to_zarr(f"{folder}/all.zarr"), 0)
             appended = best(lambda: dissim.pairwise(X).to_zarr(path, append=True), 0)
             yield Result(f"Appending a tenth, store of {n:,}", appended, "storing all again", again)
@@ -81,6 +88,32 @@ def views():
             ("symmetrized", lambda D=D: D.symmetrized().to_numpy(), lambda A=A: (A + A.T) / 2),
         ):
             yield Result(f"{work}, {dtype}, n = {n}", best(ours), "NumPy", best(theirs), 1 if n > 200 else 0.3)
+
+
+@benchmark
+def wrapping():
+    import dask.array
+    from dask_ml.metrics import pairwise_distances
+    from skbio import DistanceMatrix
+
+    for n in SIZES:
+        X, ids = vectors(n, 32), [f"s{i}" for i in range(n)]
+        D = dissim.pairwise(X)
+        A = D.to_numpy()
+        yield versus(
+            f"as_matrix and its checks, n = {n:,}",
+            lambda: dissim.as_matrix(A, ids).symmetric,
+            "scikit-bio",
+            lambda: DistanceMatrix(A, ids),
+        )
+        yield versus(
+            f"Row sums through to_xarray and Dask, n = {n:,}",
+            lambda: D.to_xarray().sum("column").compute(),
+            "dask-ml",
+            lambda: pairwise_distances(dask.array.from_array(X, (2048, -1)), X).sum(axis=1).compute(),
+        )
+        with scratch() as folder:
+            yield Result(f"plan, n = {n:,}", best(lambda: dissim.plan(D, folder)), "a limit of 0.2 s", 0.2)
 
 
 @benchmark
@@ -128,22 +161,3 @@ def small():
         1e-3,
         note=f"SciPy takes {1000 * best(lambda: squareform(pdist(X)), 200):.2f} ms",
     )
-    yield Result("dissim --help", min(dissim_command("--help")[0] for _ in range(5)), "the limit of 0.4 s", 0.4)
-
-
-@benchmark
-def commands():
-    peer = "import numpy as np, sklearn.metrics as m; np.save('D.npy', m.pairwise_distances(np.load('X.npy')))"
-    with scratch() as folder:
-        names = (f"{i}.zarr" for i in count())
-        for n in (200, 30_000):
-            np.save(f"{folder}/X.npy", vectors(n, 128))
-            ours = min(dissim_command("compute", "X.npy", next(names), cwd=folder)[0] for _ in range(2))
-            yield Result(f"dissim compute, n = {n:,}", ours, "a scikit-learn script", run("-c", peer, cwd=folder)[0])
-        np.save(f"{folder}/X.npy", vectors(1_000_000, 16))
-        planned = dissim_command("compute", "X.npy", next(names), "--dry-run", cwd=folder)[0]
-        yield Result("dissim compute --dry-run, n = 1,000,000", planned, "a limit of 5 s", 5)
-        os.environ["NUMBA_CACHE_DIR"] = f"{folder}/cache"
-        first = dissim_command("demo", cwd=folder)[0]
-        del os.environ["NUMBA_CACHE_DIR"]
-        yield Result("dissim demo, compiling its kernels", first, "the limit of a minute", 60)

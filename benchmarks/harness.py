@@ -5,8 +5,10 @@ import os
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +16,7 @@ import numpy as np
 
 ROOT = Path(__file__).parent.parent
 DATA = Path(os.environ.get("DISSIM_DATA", ROOT.parent / "shared" / "data"))
+SIZES = (200, 5000, 30_000)
 BENCHMARKS: list[Callable[[], Iterator["Result"]]] = []
 
 
@@ -53,6 +56,10 @@ def best(work, repeats=5, budget=3.0):
     return min(times)
 
 
+def versus(work, ours, peer, theirs, **details):
+    return Result(work, best(ours, 20, 1.5), peer, best(theirs, 20, 1.5), **details)
+
+
 def real(name):
     """A public data set, from the folder that ``DISSIM_DATA`` names."""
     if not (DATA / name).exists():
@@ -75,21 +82,24 @@ def run(*args, cwd=None, log=False):
     """Seconds, peak resident bytes of all its processes, and output of a Python process; both streams if ``log``."""
     import psutil
 
+    def watch():
+        with suppress(psutil.Error):
+            parent = psutil.Process(process.pid)
+            while process.returncode is None:
+                with suppress(psutil.Error):
+                    sizes.append(sum(each.memory_info().rss for each in [parent, *parent.children(recursive=True)]))
+                time.sleep(0.1)
+
     with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
-        start, peak = time.perf_counter(), 0
+        start, sizes = time.perf_counter(), [0]
         process = subprocess.Popen([sys.executable, *map(str, args)], cwd=cwd, stdout=out, stderr=err)
-        while process.poll() is None:
-            try:
-                parent = psutil.Process(process.pid)
-                peak = max(peak, sum(p.memory_info().rss for p in [parent, *parent.children(recursive=True)]))
-                process.wait(0.05)
-            except (psutil.Error, subprocess.TimeoutExpired):
-                continue
+        threading.Thread(target=watch, daemon=True).start()
+        process.wait()
         seconds = time.perf_counter() - start
         out.seek(0), err.seek(0)
         if process.returncode:
             raise RuntimeError(err.read())
-        return seconds, peak, out.read() + (err.read() if log else "")
+        return seconds, max(sizes), out.read() + (err.read() if log else "")
 
 
 def dissim_command(*args, cwd=None):
@@ -102,6 +112,13 @@ def vectors(n, k, dtype=np.float32, kind="uniform", seed=0):
     if kind == "uniform":
         return rng.random((n, k)).astype(dtype)
     return (100 + 10 * rng.random((10, k))[rng.integers(10, size=n)] + 0.01 * rng.random((n, k))).astype(dtype)
+
+
+def classes(n, seed=0):
+    """Ten overlapping normal classes in 20 dimensions, with their labels."""
+    rng = np.random.default_rng(seed)
+    labels = rng.integers(10, size=n)
+    return (rng.normal(size=(10, 20))[labels] + rng.normal(size=(n, 20))).astype(np.float32), labels
 
 
 def nist_matrix(n):

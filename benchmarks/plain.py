@@ -1,4 +1,4 @@
-"""The criteria and the Gaussian sweep in plain NumPy. Run as a script, it does the sweep."""
+"""Peers in plain NumPy and Matplotlib. Run as a script, it does the Gaussian sweep."""
 
 from itertools import product
 
@@ -33,6 +33,27 @@ def criteria(D):
         "intrinsic_dimension": count(np.linalg.eigvalsh(inner_products(D)), 0.95) / n,
         "compactness": (n - 2) * (D**2).sum() / (2 * n * (n - 1) ** 2),
     }
+
+
+def faults(D):
+    few = D[:200, :200]
+    triangles = sum((few > few[:, [k]] + few[k]).sum() for k in range(len(few)))
+    return triangles, np.isfinite(D).all(), np.abs(D - D.T).max(), np.linalg.eigvalsh(inner_products(D))
+
+
+def draw_curves(results):
+    from matplotlib.figure import Figure
+
+    figure = Figure((11.7, 5.8), layout="constrained", dpi=110)
+    names = [name for name in results if f"{name}_error" in results]
+    for panel, name in zip(figure.subplots(2, 3).flat, names):
+        for k, values in zip(results.dimensionality.values, results[name].values):
+            mean, spread = values.mean(axis=1).ravel(), values.std(axis=1).ravel()
+            panel.plot(results.sample_size, mean, marker=".", label=k)
+            panel.fill_between(results.sample_size, mean - spread, mean + spread, alpha=0.1)
+        panel.set(title=name, xscale="log", xlabel="sample size")
+    figure.legend(*panel.get_legend_handles_labels(), loc="outside lower center", ncols=7)
+    return figure
 
 
 if __name__ == "__main__":

@@ -44,12 +44,12 @@ from .reports.curves import plot_curves as plot_curves
 from .reports.curves import save_figures as save_figures
 from .reports.embedding import plot_embedding as plot_embedding
 from .reports.page import write_report as write_report
+from .spectra.embed import embed as embed
 from .spectra.embedding import Embedding as Embedding
-from .spectra.embedding import embed as embed
 from .spectra.embedding import open_embedding as open_embedding
 from .sweeps.journal import open_sweep as open_sweep
-from .sweeps.journal import sweep_status as sweep_status
-from .sweeps.run import plan_sweep as plan_sweep
+from .sweeps.plan import plan_sweep as plan_sweep
 from .sweeps.run import run_sweep as run_sweep
+from .sweeps.status import sweep_status as sweep_status
 
 __version__: str

@@ -32,6 +32,11 @@ def check_count(parameter: str, value: object, least: int = 1, most: int | None 
         raise InputError(f"{parameter} must be a whole number {allowed}; got {value!r}")
 
 
+def check_part(part: tuple[int, int]) -> None:
+    check_count("the number of parts", part[1])
+    check_count("part", part[0], 1, part[1])
+
+
 def some(items: Iterable[object], most: int = 5) -> str:
     """Name the first few items and count the rest.
 

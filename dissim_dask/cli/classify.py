@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import dissim_dask as dissim
-from dissim_dask.cli.command import Output, Overwrite, Plot, Seed, command, parse_settings, table, table_option
+from dissim_dask.cli.command import Output, Overwrite, Plot, Seed, command, parse_settings, table_option
 from dissim_dask.cli.inputs import MatrixInput, ObjectsInput, Reading
 from dissim_dask.errors import InputError
+from dissim_dask.text import table
 
 if TYPE_CHECKING:
     from dissim_dask.learning.evaluation import Evaluation

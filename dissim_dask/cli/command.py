@@ -15,7 +15,6 @@ import typer
 import dissim_dask as dissim
 from dissim_dask.errors import InputError
 from dissim_dask.execution.progress import show_progress
-from dissim_dask.text import table as table
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document instead of text.")]
 On = Annotated[
@@ -31,6 +30,9 @@ DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what the job would 
 Part = Annotated[str, typer.Option(metavar="I/N", help="Do the I-th of N shares of the work, counting from 1.")]
 Seed = Annotated[int, typer.Option(min=0, help="Decides every random choice.")]
 Power = Annotated[float, typer.Option(help="Raise every dissimilarity to this power first.")]
+Symmetrize = Annotated[
+    bool, typer.Option("--symmetrize", help="Average the matrix with its transpose, and set its diagonal to zero.")
+]
 Plot = Annotated[str | None, typer.Option(metavar="FILE", help="Draw the result: .png, .svg or .pdf.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace output files that exist.")]
 

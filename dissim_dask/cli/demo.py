@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 import dissim_dask as dissim
-from dissim_dask.cli.analysis import judged
 from dissim_dask.cli.command import Output, Overwrite, command
+from dissim_dask.cli.criteria import judged
 
 app = typer.Typer()
 

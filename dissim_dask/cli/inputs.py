@@ -85,10 +85,11 @@ class MatrixInput(Reading):
         str | None, _option("RULE", "The file holds similarities: one-minus, max-minus, neg-log or gram.")
     ] = field(default=None, kw_only=True)
 
-    def open(self, rectangular: bool = False) -> "dissim.Matrix":
+    def open(self, rectangular: bool = False, symmetrize: bool = False) -> "dissim.Matrix":
         """``rectangular`` is for commands that expect new objects in the rows and known ones in the columns."""
         layout = self.format or ("rectangular" if rectangular else None)
-        return dissim.open_matrix(self.matrix, **self.settings() | {"format": layout})
+        D = dissim.open_matrix(self.matrix, **self.settings() | {"format": layout})
+        return D.symmetrized(zero_diagonal=True) if symmetrize else D
 
 
 @dataclass(frozen=True)

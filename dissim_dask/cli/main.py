@@ -8,11 +8,23 @@ from typing import Annotated
 import typer
 
 from dissim_dask import __version__
-from dissim_dask.cli import analysis, demo, files, learning, measures, stores, submit, sweeps
+from dissim_dask.cli import (
+    classify,
+    criteria,
+    demo,
+    embedding,
+    files,
+    groups,
+    measures,
+    neighbors,
+    stores,
+    submit,
+    sweeps,
+)
 from dissim_dask.errors import DissimError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
-for module in (demo, stores, files, measures, analysis, learning, sweeps, submit):
+for module in (demo, stores, files, measures, criteria, embedding, neighbors, groups, classify, sweeps, submit):
     app.add_typer(module.app)
 
 

@@ -6,7 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
-from dissim_dask.cli.command import Output, command, table
+from dissim_dask.cli.command import Output, command
+from dissim_dask.text import table
 
 app = typer.Typer()
 

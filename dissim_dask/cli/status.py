@@ -4,9 +4,11 @@ import os
 from datetime import timedelta
 
 import dissim_dask as dissim
-from dissim_dask.cli.command import Output, table
+from dissim_dask.cli.command import Output
 from dissim_dask.cli.inputs import Reading
 from dissim_dask.errors import InputError, in_bytes, some
+from dissim_dask.locations import is_url
+from dissim_dask.text import table
 
 
 def time_range(seconds: tuple[float, float]) -> str:
@@ -71,7 +73,7 @@ def describe(path: str, reading: Reading) -> Output:
         return Output(facts, repr(E))
     if kind not in (None, "matrix"):
         return Output({"kind": kind}, f"{path} is a stored {kind}")
-    return describe_store(path) if kind or "://" in path else _describe_file(path, reading)
+    return describe_store(path) if kind or is_url(path) else _describe_file(path, reading)
 
 
 def _describe_file(path: str, reading: Reading) -> Output:

@@ -5,10 +5,11 @@ from typing import Annotated
 import typer
 
 import dissim_dask as dissim
-from dissim_dask.cli.command import DryRun, Output, Part, command, parse_part, table
+from dissim_dask.cli.command import DryRun, Output, Part, command, parse_part
 from dissim_dask.cli.inputs import MeasureChoice, ObjectsInput, Reading
 from dissim_dask.cli.status import describe, describe_store, time_range
 from dissim_dask.errors import in_bytes, some
+from dissim_dask.text import table
 
 app = typer.Typer()
 

@@ -6,9 +6,11 @@ from typing import Annotated
 import typer
 
 import dissim_dask as dissim
-from dissim_dask.cli.command import DryRun, Output, Overwrite, Part, command, parse_part, parse_settings, table
+from dissim_dask.cli.command import DryRun, Output, Overwrite, Part, command, parse_part, parse_settings
 from dissim_dask.cli.status import describe_sweep, time_range
 from dissim_dask.errors import InputError, in_bytes
+from dissim_dask.locations import is_url
+from dissim_dask.text import table
 
 app = typer.Typer()
 Folder = Annotated[str, typer.Argument(metavar="OUT", help="The sweep's folder: a path or a URL.")]
@@ -50,7 +52,7 @@ def report(
     """Draw a sweep's results so far on one HTML page."""
     from dissim_dask.reports.page import is_report
 
-    if to is None and "://" in folder:
+    if to is None and is_url(folder):
         raise InputError("a report is a local file; name it with --to FILE.html")
     results = dissim.open_sweep(folder)
     home = os.path.dirname(folder.rstrip("/")) if folder.rstrip("/").endswith("results.zarr") else folder

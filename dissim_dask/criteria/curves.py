@@ -10,6 +10,7 @@ from dissim_dask.criteria.facts import Settings
 from dissim_dask.errors import InputError, check_count
 from dissim_dask.execution.tasks import Placement, Tasks
 from dissim_dask.matrix.build import as_matrix
+from dissim_dask.matrix.classes import Classes
 from dissim_dask.matrix.core import Matrix
 from dissim_dask.types import Array, Estimate
 
@@ -122,12 +123,11 @@ def _assess(D: Matrix, settings: Settings, seed: int, cells: list[tuple[int, int
 
 def class_members(labels: Any) -> dict[str, Array]:
     """The positions of each class by its name, then of their union if there are several."""
-    names, codes = np.unique(labels, return_inverse=True)
-    members = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
-    classes = dict(zip(map(str, names.tolist()), members))
+    found = Classes.of(labels)
+    classes = dict(zip(map(str, found.names.tolist()), found.members()))
     if len(classes) > 1 and UNION in classes:
         raise InputError(f"a class is named {UNION!r}, which stands for the union of all classes; rename it")
-    return classes | {UNION: np.arange(len(codes))} if len(classes) > 1 else classes
+    return classes | {UNION: np.arange(len(labels))} if len(classes) > 1 else classes
 
 
 def draw(groups: list[Array], size: int, rng: np.random.Generator) -> Array:

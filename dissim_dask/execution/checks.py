@@ -10,6 +10,7 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
+from dissim_dask.locations import is_url, plain
 from dissim_dask.types import Location
 
 PACKAGES = ("dissim-dask", "dask", "distributed", "numpy", "scipy", "numba")
@@ -31,10 +32,9 @@ def expectations(output: Location | None) -> Iterator[dict[str, Any]]:
     A folder such as /tmp exists on every node without being shared, so a new output gets a marker beside it.
     """
     expected: dict[str, Any] = {"versions": versions(), "output": None, "marker": None}
-    text = "" if output is None else os.fspath(output).removeprefix("file://")
     with ExitStack() as stack:
-        if text and "://" not in text:
-            path = Path(text).expanduser().absolute()
+        if output and not is_url(output):
+            path = Path(plain(output)).absolute()
             marker = next(each for each in (path, *path.parents) if each.exists())
             if marker != path:
                 with suppress(OSError):  # The command will say that it can't write there.

@@ -7,6 +7,7 @@ import numpy as np
 
 from dissim_dask.errors import InputError
 from dissim_dask.formats.options import Options
+from dissim_dask.ranges import slices
 from dissim_dask.types import Array
 
 _SIDE = 512
@@ -26,8 +27,7 @@ def complete(values: Any, ids: Any, path: Path, options: Options, places: list[s
     entry is absent. ``places`` says where each row is in a file laid out by rows, in which a gap is a mistake unless
     a whole triangle is left out.
     """
-    n = len(values)
-    bands = [slice(start, min(start + _SIDE, n)) for start in range(0, n, _SIDE)]
+    bands = slices(len(values), _SIDE)
     tiles = [(rows, columns) for rows in bands for columns in bands if rows.start <= columns.start]
     any_twice = places is not None and options.fill is None
     asymmetric = any(_both_ways(values[r, c], values[c, r].T, r == c, any_twice) for r, c in tiles)

@@ -14,6 +14,7 @@ import numpy as np
 from dissim_dask.errors import InputError, in_bytes
 from dissim_dask.execution.memory import check_memory
 from dissim_dask.formats.streams import reading
+from dissim_dask.ranges import slices
 from dissim_dask.types import Array
 
 IN_MEMORY = 1 << 26
@@ -70,8 +71,7 @@ class DiskArray:
 
 def row_bands(array: Any) -> list[slice]:
     """Slices that walk over an array's rows in bounded memory."""
-    step = max(1, (1 << 20) // max(1, prod(array.shape[1:])))
-    return [slice(start, min(start + step, len(array))) for start in range(0, len(array), step)]
+    return slices(len(array), max(1, (1 << 20) // max(1, prod(array.shape[1:]))))
 
 
 def allocate(shape: tuple[int, ...], name: object, dtype: Any = np.float64) -> Any:

@@ -12,9 +12,10 @@ from dissim_dask.execution.progress import stage
 from dissim_dask.formats.names import escaped
 from dissim_dask.formats.output import check_free, delimiter_for, new_file, open_output
 from dissim_dask.formats.streams import suffix_of
-from dissim_dask.matrix.axis import Axis
+from dissim_dask.matrix.axis import Axis, positions
 from dissim_dask.matrix.build import as_matrix
 from dissim_dask.matrix.core import Matrix
+from dissim_dask.ranges import slices
 from dissim_dask.types import Array, Location
 
 _TEXT = ("square", "long", "phylip", "phylip-lower")
@@ -78,9 +79,8 @@ def _pieces(D: Matrix, layout: str, size: int = PIECE_VALUES) -> Pieces:
     height, width = D.shape
     step, small = max(1, BAND_VALUES // width), max(1, size // width)
     with stage("export", height) as advance:
-        for start in range(0, height, step):
-            rows = np.arange(start, min(start + step, height))
-            band = D.block(slice(start, start + step), slice(None))
+        for part in slices(height, step):
+            rows, band = positions(part), D.block(part, slice(None))
             D.source.refuse(~np.isfinite(band), rows, slice(0, width), "is NaN or infinite")
             if layout in ("condensed", "phylip-lower"):
                 lost = (band != 0) & (rows[:, None] == np.arange(width))

@@ -20,6 +20,7 @@ from dissim_dask.matrix.arrays import ArraySource, CondensedSource
 from dissim_dask.matrix.axis import Axis
 from dissim_dask.matrix.core import Matrix
 from dissim_dask.matrix.source import Source
+from dissim_dask.measures.objects import is_sparse
 from dissim_dask.types import Location
 
 
@@ -92,7 +93,7 @@ def _from_arrays(arrays: Arrays) -> Entries:
         meaning=names.MATRIX,
     )
     values = arrays.entries[name].load()
-    if hasattr(values, "tocsr"):
+    if is_sparse(values):
         raise InputError(
             f"{path} holds a sparse array, and an absent pair is not a dissimilarity of zero; {AS_FEATURES}"
         )

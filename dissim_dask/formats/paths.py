@@ -10,6 +10,7 @@ from dissim_dask.errors import InputError
 from dissim_dask.formats.names import naturally
 from dissim_dask.formats.options import FILE_TYPES, Options
 from dissim_dask.formats.streams import first_lines, open_bytes, open_zip, reading, suffix_of
+from dissim_dask.locations import is_url, plain
 
 IMAGE_SUFFIXES = (".png", ".gif", ".bmp", ".jpg", ".jpeg", ".tif", ".tiff", ".pbm", ".pgm", ".ppm", ".webp")
 _SIGNATURES = {
@@ -31,16 +32,12 @@ def expand(paths: Any) -> list[Path]:
         return [path for item in paths for path in expand(item)]
     if not isinstance(paths, str | os.PathLike):
         raise InputError(f"expected a path, a glob or a list of paths; got {paths!r}")
-    text = os.path.expanduser(os.fspath(paths).removeprefix("file://"))
+    text = plain(paths)
     if is_url(text):
         raise InputError(f"only a matrix store is read from a URL; copy {text} to a local file")
     if found := [text] if os.path.exists(text) else sorted(glob.glob(text, recursive=True), key=naturally):
         return list(map(Path, found))
     raise InputError(f"no file matches {text}" if glob.has_magic(text) else f"{text} doesn't exist")
-
-
-def is_url(path: Any) -> bool:
-    return bool(re.match(r"\w+://", os.fspath(path)))
 
 
 def is_zarr(path: Path) -> bool:
@@ -51,7 +48,7 @@ def is_store(path: Any) -> bool:
     """Whether a path is for the store's reader, which explains what is wrong with one that is damaged or absent."""
     if not isinstance(path, str | os.PathLike):
         return False
-    text = os.path.expanduser(os.fspath(path).removeprefix("file://"))
+    text = plain(path)
     if is_url(text) or (Path(text, "dissimilarity", "c").is_dir() and not is_zarr(Path(text))):
         return True
     root = Path(text, "zarr.json")

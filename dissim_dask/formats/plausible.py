@@ -8,6 +8,7 @@ import numpy as np
 from dissim_dask.errors import InputError
 from dissim_dask.formats.arrays import condensed_side
 from dissim_dask.formats.options import Options
+from dissim_dask.measures.objects import is_sparse
 from dissim_dask.types import Array
 
 CORNER = 256
@@ -29,7 +30,7 @@ def _is_symmetric(corner: Array) -> bool:
 
 def check_features(values: Any, path: Path, options: Options, named_as_matrix: bool = False) -> None:
     """Refuse an array that looks like dissimilarities."""
-    if options.format == "features" or hasattr(values, "tocsr") or values.dtype.kind not in "iuf":
+    if options.format == "features" or is_sparse(values) or values.dtype.kind not in "iuf":
         return
     if values.ndim == 2 and values.shape[0] == values.shape[1] > 1:
         corner = _corner(values)

@@ -10,6 +10,7 @@ from dissim_dask.learning.reading import check_not_negative
 from dissim_dask.learning.within import WithinLargest, compact
 from dissim_dask.matrix.core import Matrix
 from dissim_dask.matrix.source import Source
+from dissim_dask.ranges import slices
 from dissim_dask.types import Array
 
 STARTS = 50
@@ -44,8 +45,7 @@ def k_centers(D: Matrix, k: int, rng: np.random.Generator, starts: int | None = 
 def _assign(inward: Source, centers: Array) -> tuple[Array, Array]:
     """For each start, every object's cluster and the largest dissimilarity to a centre."""
     distinct, where = np.unique(centers, return_inverse=True)
-    n, step = inward.shape[1], inward.tile * max(1, BAND // inward.tile)
-    bands = [slice(start, min(start + step, n)) for start in range(0, n, step)]
+    bands = slices(inward.shape[1], inward.tile * max(1, BAND // inward.tile))
     inward.ready()
     shared = inward, (distinct, where.reshape(centers.shape))
     parts = Tasks("assign_objects", _assign_band, shared, bands, placement=inward.placement).in_order()

@@ -8,11 +8,12 @@ from sklearn.metrics import accuracy_score
 from sklearn.pipeline import Pipeline
 
 from dissim_dask.errors import InputError, check_choice, check_count
-from dissim_dask.learning.classes import Classes
 from dissim_dask.learning.discriminants import DISCRIMINANTS, make_discriminant
-from dissim_dask.learning.estimator import PRECOMPUTED, PrototypeEstimator, class_labels, columns_of
+from dissim_dask.learning.estimator import PRECOMPUTED, PrototypeEstimator, columns_of
+from dissim_dask.learning.inputs import class_labels
 from dissim_dask.learning.reading import nearest
 from dissim_dask.learning.spaces import make_space
+from dissim_dask.matrix.classes import Classes
 from dissim_dask.matrix.core import Matrix
 from dissim_dask.types import Array
 

@@ -16,10 +16,10 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from dissim_dask.errors import InputError, check_choice
-from dissim_dask.learning.classes import Classes
-from dissim_dask.learning.estimator import FLOATS, as_input_error
+from dissim_dask.learning.inputs import FLOATS, as_input_error
 from dissim_dask.learning.reading import nearest
 from dissim_dask.matrix.build import pairwise
+from dissim_dask.matrix.classes import Classes
 from dissim_dask.types import Array
 
 LEAST_SHRINKAGE = 1e-10

@@ -1,21 +1,19 @@
 """What all estimators share: objects or dissimilarities come in, and dissimilarities to the prototypes go out."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.utils import assert_all_finite, check_consistent_length, check_random_state, column_or_1d
-from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from dissim_dask.errors import InputError, check_choice, check_count, some
 from dissim_dask.execution.grid import default_tile
+from dissim_dask.learning.inputs import FLOATS, as_input_error, is_matrix, own_ids
 from dissim_dask.learning.prototypes import METHODS, SUPERVISED, select_prototypes
 from dissim_dask.learning.reading import in_memory, read
 from dissim_dask.matrix.arrays import ArraySource
-from dissim_dask.matrix.axis import Axis, positions
+from dissim_dask.matrix.axis import positions
 from dissim_dask.matrix.build import as_matrix, pairwise
 from dissim_dask.matrix.core import Matrix
 from dissim_dask.matrix.views import View
@@ -25,7 +23,6 @@ from dissim_dask.measures.vectors import VectorMeasure
 from dissim_dask.types import Array
 
 PRECOMPUTED = "precomputed"
-FLOATS = (np.float64, np.float32)
 DEFAULT_PROTOTYPES = 150
 """This count alone shrinks to fit a smaller training set, so that the defaults always work."""
 
@@ -72,7 +69,7 @@ class PrototypeEstimator(BaseEstimator):
                     "To fit on the objects themselves, name a measure"
                 )
             D.check_square("fit")
-            self.training_ids_ = _own_ids(D.source.rows)
+            self.training_ids_ = own_ids(D.source.rows)
         else:
             ids = X.index if hasattr(X, "iloc") and X.index.is_unique else None
             D = pairwise(self._objects(X, reset=True), None, self.measure, ids, **self.measure_params or {})
@@ -112,7 +109,7 @@ class PrototypeEstimator(BaseEstimator):
         if not self._precomputed:
             return pairwise(self._objects(X, reset=False), self.prototype_objects_, self.measure_)
         D = self._matrix(X, reset=False)
-        ids, known = _own_ids(D.source.columns), self.training_ids_
+        ids, known = own_ids(D.source.columns), self.training_ids_
         if ids is not None and known is not None:
             wanted = known[self.prototype_indices_]
             if absent := sorted(set(wanted) - set(ids)):
@@ -129,7 +126,7 @@ class PrototypeEstimator(BaseEstimator):
         return read(D**self.power)
 
     def _matrix(self, X: Any, reset: bool) -> Matrix:
-        if _is_matrix(X):
+        if is_matrix(X):
             D = as_matrix(X)
         else:
             with as_input_error():
@@ -173,64 +170,3 @@ def columns_of(D: Matrix, columns: Array) -> Matrix:
         return Matrix(View(D[:, columns].source, rows, others))
     whole = np.array_equal(columns, np.arange(D.shape[1]))
     return Matrix(ArraySource(array if whole else array.take(columns, axis=1), rows, others, default_tile(len(D))))
-
-
-def class_labels(X: Any, y: Any, required: bool) -> Array | None:
-    """The classes in ``y`` or in a labelled matrix, or None where classes are optional and there are none.
-
-    A mapping joins by id, and so does a Series of string ids when ``X`` has such ids too.
-    """
-    axis = _rows_of(X)
-    y = axis.labels if y is None and axis else y
-    if y is None:
-        if required:
-            raise InputError("a classifier requires y to be passed, but the target y is None and X has no labels")
-        return None
-    by_id = hasattr(y, "iloc") and y.ndim == 1 and y.index.dtype.kind not in "iu"
-    if axis and (isinstance(y, Mapping) or (by_id and _own_ids(axis) is not None)):
-        y = axis.match(y)
-    elif isinstance(y, Mapping):
-        raise InputError("labels in a mapping join by id, and these objects have no ids")
-    with as_input_error():
-        if not required and not _are_classes(np.asarray(y)):
-            return None
-        y = column_or_1d(y, warn=True)
-        check_consistent_length(X, y)
-        (axis or Axis(len(y))).match(y)
-        assert_all_finite(y, input_name="y")
-        if required:
-            check_classification_targets(y)
-    return y
-
-
-def _are_classes(y: Array) -> bool:
-    """Whether a transformer's target names classes, as opposed to quantities to regress on."""
-    return y.ndim == 1 and (y.dtype.kind != "f" or bool((y == np.round(y)).all()))
-
-
-def _is_matrix(X: Any) -> bool:
-    """Whether ``X`` has ids or is to be read a block at a time, and so is not to be turned into an array."""
-    if hasattr(X, "iloc"):
-        return X.ndim == 2 and X.columns.dtype.kind not in "iu"
-    return hasattr(X, "dims") or hasattr(X, "ids") or hasattr(X, "dask")
-
-
-def _rows_of(X: Any) -> Axis | None:
-    if hasattr(X, "iloc"):
-        return Axis.checked(len(X), X.index) if X.index.is_unique else None
-    return as_matrix(X).source.rows if hasattr(X, "ids") or (hasattr(X, "dims") and X.ndim == 2) else None
-
-
-@contextmanager
-def as_input_error() -> Iterator[None]:
-    """scikit-learn's complaints about data, as this package's."""
-    try:
-        yield
-    except ValueError as error:
-        raise InputError(str(error)) from None
-
-
-def _own_ids(axis: Axis) -> Array | None:
-    """The ids, unless they only count the positions."""
-    ids = axis.given_ids
-    return None if ids is None or all(name == str(i) for i, name in enumerate(ids)) else ids

@@ -7,8 +7,8 @@ import numpy as np
 from sklearn.base import clone
 
 from dissim_dask.errors import InputError, check_count, some
-from dissim_dask.learning.classes import Classes
-from dissim_dask.learning.estimator import class_labels
+from dissim_dask.learning.inputs import class_labels
+from dissim_dask.matrix.classes import Classes
 from dissim_dask.matrix.core import Matrix
 from dissim_dask.matrix.neighbors import error_rate
 from dissim_dask.measures.objects import take

@@ -3,8 +3,8 @@
 import numpy as np
 
 from dissim_dask.kernels.jit import kernel
-from dissim_dask.learning.classes import Classes
 from dissim_dask.learning.reading import nearest, read, runs, toward
+from dissim_dask.matrix.classes import Classes
 from dissim_dask.matrix.core import Matrix
 from dissim_dask.types import Array
 

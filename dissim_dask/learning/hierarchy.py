@@ -8,6 +8,7 @@ from dissim_dask.learning.partition import Partition
 from dissim_dask.learning.reading import check_not_negative, read, runs
 from dissim_dask.matrix.arrays import condensed_index
 from dissim_dask.matrix.core import Matrix
+from dissim_dask.ranges import slices
 from dissim_dask.types import Array
 
 ROWS_AT_ONCE = 1024
@@ -30,8 +31,8 @@ def hierarchical(D: Matrix, k: int, method: str) -> Partition:
 def _condensed(D: Matrix) -> Array:
     n = len(D)
     out = np.empty(n * (n - 1) // 2)
-    for start in range(0, n - 1, ROWS_AT_ONCE):
-        for rows in runs(D, slice(start, min(start + ROWS_AT_ONCE, n - 1))):
+    for band in slices(n - 1, ROWS_AT_ONCE):
+        for rows in runs(D, band):
             first = int(rows[0])
             values = read(D, slice(first, first + len(rows)), slice(first, n))
             for at, offset in enumerate(condensed_index(rows, rows + 1, n)):

@@ -14,6 +14,7 @@ from dissim_dask.kernels.jit import inlined, kernel
 from dissim_dask.learning.partition import Partition
 from dissim_dask.learning.reading import BLOCK_BYTES, check_not_negative, in_memory, read
 from dissim_dask.matrix.core import Matrix
+from dissim_dask.ranges import slices
 from dissim_dask.types import Array
 
 STRIP = 512
@@ -41,7 +42,7 @@ def _descend(D: Matrix, medoids: Array) -> Partition:
     columns = np.array(read(D, columns=medoids), order="C")
     ranks, gaps = np.zeros((n, 2), np.int32), np.empty((n, 2))
     _rank_all(columns, ranks, gaps)
-    bands, settled = [slice(start, min(start + width, n)) for start in range(0, n, width)], 0
+    bands, settled = slices(n, width), 0
     for band in cycle(bands):
         values, offset = (array, 0) if whole else (np.ascontiguousarray(read(D, columns=band)), band.start)
         swaps = _improve(values, offset, band.start - offset, band.stop - offset, medoids, columns, ranks, gaps)

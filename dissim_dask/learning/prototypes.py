@@ -7,11 +7,11 @@ import numpy as np
 
 from dissim_dask.errors import InputError, check_choice, check_count
 from dissim_dask.learning.centers import k_centers
-from dissim_dask.learning.classes import Classes, classes_of
 from dissim_dask.learning.growth import edit_and_condense, farthest_first, forward
 from dissim_dask.learning.medoids import k_medoids
 from dissim_dask.learning.reading import nearest
 from dissim_dask.matrix.build import as_matrix
+from dissim_dask.matrix.classes import Classes, classes_of
 from dissim_dask.matrix.core import Matrix
 from dissim_dask.types import Array
 

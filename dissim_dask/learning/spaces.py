@@ -8,9 +8,10 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
 from dissim_dask.errors import InputError, check_choice, check_count
 from dissim_dask.learning.axes import principal_axes
-from dissim_dask.learning.estimator import DEFAULT_PROTOTYPES, PRECOMPUTED, PrototypeEstimator, class_labels, columns_of
+from dissim_dask.learning.estimator import DEFAULT_PROTOTYPES, PRECOMPUTED, PrototypeEstimator, columns_of
+from dissim_dask.learning.inputs import class_labels
 from dissim_dask.matrix.core import Matrix
-from dissim_dask.spectra.embedding import embed
+from dissim_dask.spectra.embed import embed
 from dissim_dask.types import Array
 
 Features = Callable[[Array | None], Array]

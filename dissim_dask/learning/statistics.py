@@ -7,11 +7,11 @@ import numpy as np
 
 from dissim_dask.errors import InputError, check_count
 from dissim_dask.kernels.jit import kernel
-from dissim_dask.learning.classes import Classes, classes_of
 from dissim_dask.learning.partition import Partition
 from dissim_dask.learning.reading import check_not_negative
 from dissim_dask.learning.within import WithinSquares, compact
 from dissim_dask.matrix.build import as_matrix
+from dissim_dask.matrix.classes import Classes, classes_of
 from dissim_dask.matrix.core import Matrix
 from dissim_dask.matrix.reductions import Product
 from dissim_dask.matrix.scan import Reduction, Tile

@@ -12,7 +12,7 @@ from dissim_dask.matrix.axis import Axis
 from dissim_dask.matrix.computed import ComputedSource
 from dissim_dask.matrix.core import Matrix
 from dissim_dask.matrix.views import View
-from dissim_dask.measures.objects import count
+from dissim_dask.measures.objects import count, is_sparse
 from dissim_dask.measures.table import make_measure
 from dissim_dask.types import Objects
 
@@ -108,7 +108,7 @@ def _unwrap(array: Any) -> tuple[Any, Any, Any, Any]:
         return array.to_numpy(), columns if rows is None and len(array) == array.shape[1] else rows, columns, None
     if hasattr(array, "ids") and hasattr(array, "data"):  # As scikit-bio's matrices are.
         return np.asarray(array.data), array.ids, array.ids, None
-    if hasattr(array, "tocsr"):
+    if is_sparse(array):
         raise InputError("a sparse matrix leaves pairs out, and an absent pair is not a dissimilarity of zero")
     if isinstance(array, np.ma.MaskedArray):
         array = np.ma.filled(array.astype(np.result_type(array.dtype, np.float32)), np.nan)

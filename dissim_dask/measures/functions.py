@@ -12,8 +12,8 @@ from numba.extending import is_jitted
 from dissim_dask.errors import InputError, PairError
 from dissim_dask.kernels.jit import uncached_kernel
 from dissim_dask.measures.base import Measure
+from dissim_dask.measures.behaviour import function_fingerprint
 from dissim_dask.measures.checks import check_flag, finite
-from dissim_dask.measures.fingerprint import function_fingerprint
 from dissim_dask.measures.objects import as_list, count, float_type, is_sparse, take
 from dissim_dask.types import Array, Objects
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from dissim_dask.errors import InputError
+from dissim_dask.ranges import slices
 from dissim_dask.types import Array, Index, Objects
 
 BAND_VALUES = 1 << 22
@@ -38,9 +39,7 @@ def bands(objects: Objects, stop: int | None = None) -> Iterator[tuple[slice, Ob
     stop = count(objects) if stop is None else stop
     dense = hasattr(objects, "shape") and not is_sparse(objects)
     step = max(1, BAND_VALUES // max(1, prod(objects.shape[1:]))) if dense else 4096
-    for start in range(0, stop, step):
-        index = slice(start, min(start + step, stop))
-        yield index, take(objects, index)
+    return ((index, take(objects, index)) for index in slices(stop, step))
 
 
 def as_list(objects: Objects) -> list[Any]:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dissim_dask.kernels.jit import kernel
+from dissim_dask.measures.objects import is_sparse
 from dissim_dask.types import Array, Objects
 
 CANCELLED = 1e-3
@@ -35,7 +36,7 @@ def canonical(band: Objects) -> Any:
     """A float64 CSR copy with sorted columns, none repeated, and no stored zero."""
     from scipy.sparse import csr_array
 
-    rows = csr_array(band if hasattr(band, "tocsr") else band.reshape(len(band), -1).astype(float), copy=True)
+    rows = csr_array(band if is_sparse(band) else band.reshape(len(band), -1).astype(float), copy=True)
     rows = rows.astype(np.float64, copy=False)
     rows.sum_duplicates()
     rows.eliminate_zeros()

@@ -15,6 +15,7 @@ from dissim_dask.measures.elementwise import Band, loop_nest, pack
 from dissim_dask.measures.linear import Mapped
 from dissim_dask.measures.objects import BAND_VALUES, count, take
 from dissim_dask.measures.vectors import VectorMeasure, as_doubles, dense, width
+from dissim_dask.ranges import slices
 from dissim_dask.types import Array, Objects
 
 
@@ -24,8 +25,7 @@ def _deviations(collections: tuple[Objects, ...]) -> Iterator[Array]:
 
     def shifted() -> Iterator[Array]:
         for objects in collections:
-            for start in range(0, count(objects), step):
-                yield as_doubles(take(objects, slice(start, min(start + step, count(objects))))) - first
+            yield from (as_doubles(take(objects, band)) - first for band in slices(count(objects), step))
 
     mean = sum(band.sum(axis=0) for band in shifted()) / sum(map(count, collections))
     return (band - mean for band in shifted())

@@ -11,7 +11,7 @@ from dissim_dask.learning.partition import Partition
 from dissim_dask.matrix.core import Matrix
 from dissim_dask.measures.objects import count, take
 from dissim_dask.reports.figures import colors, figure
-from dissim_dask.spectra.embedding import embed
+from dissim_dask.spectra.embed import embed
 from dissim_dask.types import Array, Objects
 
 MAX_SHOWN = 1000

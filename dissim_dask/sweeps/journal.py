@@ -8,17 +8,15 @@ import gzip
 import hashlib
 import json
 import zlib
-from dataclasses import dataclass
 from functools import partial
-from itertools import pairwise, product
+from itertools import product
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from dissim_dask.errors import StoreError
 from dissim_dask.matrix.store.files import Entry, Files
-from dissim_dask.matrix.store.groups import FORMAT_VERSION, load_dataset, save_dataset
-from dissim_dask.matrix.store.status import time_left
+from dissim_dask.matrix.store.groups import FORMAT_VERSION, check_version, load_dataset, save_dataset
 from dissim_dask.types import Location
 
 if TYPE_CHECKING:
@@ -156,8 +154,7 @@ def _stored_manifest(files: Files) -> dict[str, Any] | None:
         version = manifest["format_version"] if manifest is not None else FORMAT_VERSION
     except (ValueError, TypeError, KeyError):
         raise StoreError(f"{files / MANIFEST} is damaged, or is not a sweep's") from None
-    if version != FORMAT_VERSION:
-        raise StoreError(f"{files} has format version {version}, and this release reads {FORMAT_VERSION}; upgrade it")
+    check_version(files, version)
     return manifest
 
 
@@ -169,33 +166,3 @@ def open_sweep(location: Location) -> "xarray.Dataset":
     """A sweep's results so far, from its folder or from a ``results.zarr`` alone."""
     files = Files(location)
     return load_dataset(location, "sweep") if files.get("zarr.json") is not None else Journal.open(location).dataset()
-
-
-@dataclass(frozen=True)
-class SweepStatus:
-    experiment: str
-    axes: dict[str, int]
-    cells: int
-    done: int
-    failed: int
-    complete: bool
-    first_failure: str
-    seconds_left: tuple[float, float] | None
-    """The range that recent rates give; None if nothing is running."""
-
-
-def sweep_status(location: Location) -> SweepStatus:
-    journal = Journal.open(location)
-    manifest, grid = journal.manifest, journal.grid()
-    failed, pending = [record for record in grid if record and record.failure], grid.count(None)
-    done, first = len(grid) - pending - len(failed), ""
-    if failed:
-        where = (f"{name}={value}" for name, value in zip(manifest["axes"], failed[0].key) if name in manifest["dims"])
-        first = f"{', '.join(where)}: {failed[0].failure}"
-    # Batches are made to cost about the same, which cells don't.
-    unfinished = sum(None in grid[start:stop] for start, stop in pairwise([*manifest["batches"], len(grid)]))
-    left = time_left([entry.modified for entry in journal.entries.values()], unfinished)
-    sizes = {name: len(manifest["axes"][name]) for name in manifest["dims"]}
-    return SweepStatus(
-        manifest["identity"]["experiment"], sizes, len(grid), done, len(failed), done == len(grid), first, left
-    )

@@ -2,12 +2,11 @@
 
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from dissim_dask.errors import check_count
+from dissim_dask.errors import check_part
 from dissim_dask.execution.grid import share
-from dissim_dask.execution.tasks import Placement, Tasks, active_client, call, worker_count
+from dissim_dask.execution.tasks import Placement, Tasks, active_client
 from dissim_dask.execution.watch import publish_curves
 from dissim_dask.matrix.plan import PROCESS_BYTES
 from dissim_dask.matrix.store.files import Files
@@ -40,7 +39,7 @@ def run_sweep(
     so a second run resumes, retries failed cells, or fills a grown axis. A failed cell is NaN, with its reason in the
     variable ``failure``. ``part=(i, n)`` runs the i-th of n shares, and the last to end writes ``results.zarr``.
     """
-    sweep = _Sweep(read_spec(spec, overrides), Files(out), part)
+    sweep = Sweep(read_spec(spec, overrides), Files(out), part)
     journal = sweep.journal
     journal.claim()
     due, cost = time.monotonic() + PUBLISH_SECONDS, 0.0
@@ -62,12 +61,11 @@ def run_sweep(
     return dataset
 
 
-class _Sweep:
+class Sweep:
     """The batches that one part of a sweep has left to run."""
 
     def __init__(self, spec: Spec, files: Files, part: tuple[int, int]) -> None:
-        check_count("the number of parts", part[1])
-        check_count("part", part[0], 1, part[1])
+        check_part(part)
         document, experiment, self.data = spec.document, spec.experiment, spec.data()
         experiment.check(self.data, spec.axes)
         self.runner = Runner(experiment, tuple(spec.axes), document.seed, files)
@@ -153,57 +151,3 @@ def _show(dataset: "xarray.Dataset") -> None:
             label = ", ".join(f"{dim} {value}" for dim, value in zip(others, line))
             curves.setdefault(name, {})[label] = means.index.tolist(), means.tolist()
     publish_curves(x, curves)
-
-
-@dataclass(frozen=True)
-class SweepPlan:
-    cells: int
-    cells_to_run: int
-    pairs: int
-    tasks: int
-    files: int
-    disk_bytes: int
-    memory_bytes: int
-    """At most, with all workers as threads of one process."""
-    workers: int
-    seconds: tuple[float, float]
-    """The least and the most to expect, from a sample of the cheaper cells."""
-
-
-def plan_sweep(
-    spec: Location | dict[str, Any],
-    out: Location,
-    overrides: dict[str, Any] | None = None,
-    *,
-    part: tuple[int, int] = (1, 1),
-) -> SweepPlan:
-    """What ``run_sweep`` would take. It runs a few cells and writes nothing."""
-    sweep, workers = _Sweep(read_spec(spec, overrides), Files(out), part), worker_count()
-    keys = sorted(sweep.keys, key=sweep.seconds.__getitem__)
-    sizes = [sweep.objects[key] for key in keys]
-    guess, pace, record_bytes = sum(sweep.seconds[key] for key in keys), 1.0, 0
-    affordable = [key for key in keys if sweep.seconds[key] < 1]
-    for key in affordable[:1] + affordable[:: max(1, len(affordable) // 4)] + affordable[-1:]:
-        start = time.perf_counter()
-        record_bytes = len(repr(call(list, sweep.runner.cells(sweep.data, [key]))))
-        pace = (time.perf_counter() - start) / sweep.seconds[key]
-        if pace * sweep.seconds[key] > 2 and key != affordable[0]:
-            break
-    seconds = guess * pace / max(1, min(workers, len(sweep.batches)))
-    pool = sweep.data.pool
-    shared = pool is not None and bool(keys) and sweep.pairs >= len(pool) ** 2
-    return SweepPlan(
-        cells=len(sweep.objects),
-        cells_to_run=len(keys),
-        pairs=len(pool) * (len(pool) - 1) // 2 if pool and shared else sum(size * (size - 1) // 2 for size in sizes),
-        tasks=len(sweep.batches),
-        files=len(sweep.batches) + 40,
-        disk_bytes=record_bytes * len(keys) + 4096 * (len(sweep.batches) + 40),
-        memory_bytes=PROCESS_BYTES
-        + (pool.source.memory() if pool else 0)
-        + 2000 * len(sweep.objects)
-        + workers * 40 * min(max(sizes, default=0), LARGE_CELL) ** 2,
-        workers=workers,
-        # The sample computed its own pairs, which cells that share a pool don't.
-        seconds=(seconds / (20 if shared else 3), seconds * 3),
-    )

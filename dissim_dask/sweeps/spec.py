@@ -12,6 +12,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from dissim_dask.errors import InputError, check_choice
+from dissim_dask.locations import is_url, plain
 from dissim_dask.matrix.build import pairwise
 from dissim_dask.measures.table import make_measure
 from dissim_dask.sweeps.data import GENERATORS, Data, restrict
@@ -105,9 +106,9 @@ def _read_file(path: Path) -> dict[str, Any]:
     def beside(name: Any, maybe_column: bool) -> Any:
         if isinstance(name, list):
             return [beside(each, maybe_column) for each in name]
-        if not isinstance(name, str) or not name or "://" in name:
+        if not isinstance(name, str) or not name or is_url(name):
             return name
-        joined = os.path.join(path.parent, os.path.expanduser(name))
+        joined = os.path.join(path.parent, plain(name))
         return name if maybe_column and not (os.path.exists(joined) or "*" in name) else joined
 
     if isinstance(data := tables.get("data"), dict):

@@ -19,6 +19,7 @@ from obstore.exceptions import AlreadyExistsError, BaseError
 from obstore.store import LocalStore, from_url
 
 from dissim_dask.errors import StoreError, in_bytes
+from dissim_dask.locations import is_url, plain
 from dissim_dask.types import Location
 
 RETRY_SECONDS = 180
@@ -42,11 +43,10 @@ class Files:
     """Only the location is pickled: each worker reads its credentials from its own environment."""
 
     def __init__(self, location: Location) -> None:
-        text = os.fspath(location).removeprefix("file://")
-        self.is_local = not re.match(r"\w+://", text)
+        text, self.is_local = plain(location), not is_url(location)
         if not self.is_local and ("@" in urlsplit(text).netloc or urlsplit(text).query):
             raise StoreError("a store's URL can't hold credentials or a query; put credentials in the environment")
-        self.location = os.path.abspath(os.path.expanduser(text)) if self.is_local else text.rstrip("/")
+        self.location = os.path.abspath(text) if self.is_local else text.rstrip("/")
         self.name = text
         self._bucket = "" if self.is_local else urlsplit(text).netloc
         self._on_driver = False

@@ -61,9 +61,13 @@ def read_root(files: Files, kind: str) -> dict[str, Any]:
     found, version = root["attributes"].get("dissim_kind"), root["attributes"].get("format_version")
     if found != kind:
         raise StoreError(f"{files} is not a stored {kind}; it holds {f'a stored {found}' if found else 'other data'}")
+    check_version(files, version)
+    return root
+
+
+def check_version(files: Files, version: Any) -> None:
     if version != FORMAT_VERSION:
         raise StoreError(f"{files} has format version {version}, and this release reads {FORMAT_VERSION}; upgrade it")
-    return root
 
 
 def claim(files: Files, kind: str, root: bytes) -> dict[str, Any]:

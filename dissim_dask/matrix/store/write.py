@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from dissim_dask.errors import InputError, StoreError, check_count
+from dissim_dask.errors import InputError, StoreError, check_part
 from dissim_dask.execution.grid import Group, share
 from dissim_dask.execution.tasks import Tasks
 from dissim_dask.matrix.computed import ComputedSource
@@ -29,8 +29,7 @@ APPENDING = "appending.json"
 
 def write(source: Source, location: Location, append: bool, part: tuple[int, int]) -> StoredSource | None:
     """The stored source, or None if other parts still have work to do."""
-    check_count("the number of parts", part[1])
-    check_count("part", part[0], 1, part[1])
+    check_part(part)
     source.ready()
     source.rows.check_distinct()
     source.columns.check_distinct()

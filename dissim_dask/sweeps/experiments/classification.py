@@ -7,12 +7,12 @@ import numpy as np
 from pydantic import Field
 
 from dissim_dask.errors import InputError, check_choice, some
-from dissim_dask.learning.classes import Classes
 from dissim_dask.learning.discriminants import DISCRIMINANTS, make_discriminant
 from dissim_dask.learning.prototypes import METHODS, select_prototypes
 from dissim_dask.learning.reading import read, runs
 from dissim_dask.learning.spaces import SPACES, make_space
 from dissim_dask.matrix.build import as_matrix
+from dissim_dask.matrix.classes import Classes
 from dissim_dask.matrix.neighbors import error_rate
 from dissim_dask.sweeps.data import Data
 from dissim_dask.sweeps.experiment import Axis, Cell, Coordinates, Count, Experiment, Power, Repeats, Table

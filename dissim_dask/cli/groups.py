@@ -1,4 +1,4 @@
-"""Commands that find and test groups. ``classify`` has a file of its own."""
+"""Commands that find and test groups."""
 
 from itertools import islice
 from typing import Annotated, Any
@@ -6,14 +6,14 @@ from typing import Annotated, Any
 import typer
 
 import dissim_dask as dissim
-from dissim_dask.cli import classify
-from dissim_dask.cli.classify import MAX_LISTED
-from dissim_dask.cli.command import Output, Overwrite, Plot, Power, Seed, command, table, table_option
+from dissim_dask.cli.command import Output, Overwrite, Plot, Power, Seed, command, table_option
 from dissim_dask.cli.inputs import MatrixInput
 from dissim_dask.errors import InputError, check_count, some
+from dissim_dask.text import table
 
 app = typer.Typer()
-app.add_typer(classify.app)
+
+MOST_LISTED = 30
 
 
 @command(app, long=True)
@@ -76,11 +76,11 @@ def _listed(frame: Any, centers: Any) -> str:
     """A line for each of the first clusters."""
     groups, labelled = frame.groupby("cluster"), "label" in frame
     rows = [["cluster", "size", "silhouette", "center" * (centers is not None), "labels" if labelled else "ids"]]
-    for number, own in islice(groups, MAX_LISTED):
+    for number, own in islice(groups, MOST_LISTED):
         members = (f"{name} ({n})" for name, n in own.label.value_counts().items()) if labelled else own.index
         center = "" if centers is None else centers[number]
         rows.append([str(number), f"{len(own):,}", f"{own.silhouette.mean():.3f}", center, some(members, 3)])
-    return table(rows) + f"\nand {len(groups) - MAX_LISTED} more clusters" * (len(groups) > MAX_LISTED)
+    return table(rows) + f"\nand {len(groups) - MOST_LISTED} more clusters" * (len(groups) > MOST_LISTED)
 
 
 def _objects_of(D: "dissim.Matrix", path: str, invert: bool) -> object:

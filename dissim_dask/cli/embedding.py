@@ -1,0 +1,81 @@
+"""Commands that give objects coordinates."""
+
+from typing import Annotated, Any
+
+import typer
+
+import dissim_dask as dissim
+from dissim_dask.cli.command import Output, Overwrite, Plot, Power, Seed, Symmetrize, command, table_option
+from dissim_dask.cli.inputs import MatrixInput
+from dissim_dask.text import table
+
+app = typer.Typer()
+MOST_LISTED = 20
+
+
+@command(app, long=True)
+def embed(
+    data: MatrixInput,
+    store: Annotated[str | None, typer.Argument(metavar="[OUT.zarr]", help="Save the embedding here.")] = None,
+    dims: Annotated[float | None, typer.Option(help="A number of axes, or a share of the mass.  [default: 10]")] = None,
+    axes: Annotated[str, typer.Option(help="magnitude keeps negative axes; positive is classical MDS.")] = "magnitude",
+    correction: Annotated[str | None, typer.Option(help="Make the space Euclidean: clip, flip or lingoes.")] = None,
+    landmarks: Annotated[int | None, typer.Option(help="Embed this many objects, and project the rest.")] = None,
+    table_file: Annotated[str | None, table_option("the coordinates")] = None,
+    plot: Plot = None,
+    power: Power = 1.0,
+    symmetrize: Symmetrize = False,
+    seed: Seed = 0,
+    overwrite: Overwrite = False,
+) -> Output:
+    """Place the objects in a pseudo-Euclidean space, with signed eigenvalues."""
+    from dissim_dask.formats.output import check_plot, check_table
+
+    if store is None and table_file and table_file.rstrip("/").endswith(".zarr"):
+        store, table_file = table_file, None
+    check_table(table_file, overwrite)
+    check_plot(plot, overwrite)
+    D = data.open(symmetrize=symmetrize)
+    count = min(10, landmarks or D.shape[1]) if dims is None else int(dims) if dims.is_integer() else dims
+    E = dissim.embed(D, count, axes, seed, correction=correction, landmarks=landmarks, power=power)
+    if store:
+        E.to_zarr(store, overwrite=overwrite)
+    if table_file:
+        _write_coordinates(E.coordinates, E.ids, E.labels, table_file, overwrite)
+    if plot:
+        from dissim_dask.reports.figures import save_figure
+
+        save_figure(dissim.plot_embedding(E), plot, overwrite)
+    doubt = E.mass.error / E.mass.value
+    rows = [
+        (axis, f"{value:.7g}", f"{share:.2%}" + f" ± {share * doubt:.2%}" * bool(doubt))
+        for axis, (value, share) in enumerate(zip(E.eigenvalues[:MOST_LISTED], E.shares), 1)
+    ]
+    document = {"eigenvalues": E.eigenvalues, "signature": E.signature, "shares": E.shares, "mass": E.mass._asdict()}
+    summary = f"{len(E.ids):,} objects on {E.signature[0]} positive and {E.signature[1]} negative axes"
+    return Output(document, f"{summary}\n{table([('axis', 'eigenvalue', 'share of all magnitudes'), *rows])}")
+
+
+def _write_coordinates(coordinates: Any, ids: Any, labels: Any, path: str, overwrite: bool) -> None:
+    import pandas
+
+    from dissim_dask.formats.output import write_table
+
+    frame = pandas.DataFrame(coordinates, ids, [f"axis_{k + 1}" for k in range(coordinates.shape[1])])
+    write_table(frame if labels is None else frame.assign(label=labels), path, overwrite)
+
+
+@command(app, long=True)
+def project(
+    embedding: Annotated[str, typer.Argument(metavar="EMBEDDING.zarr", help="What 'dissim embed' saved.")],
+    data: MatrixInput,
+    table_file: Annotated[str, typer.Argument(metavar="FILE", help="The coordinates: .csv, .tsv or .parquet.")],
+    overwrite: Overwrite = False,
+) -> Output:
+    """Place new objects in a saved embedding. MATRIX holds their dissimilarities to the embedded ones."""
+    from dissim_dask.formats.output import check_table
+
+    check_table(table_file, overwrite)
+    E, D = dissim.open_embedding(embedding), data.open(rectangular=True)
+    _write_coordinates(E.transform(D), D.ids, D.labels, table_file, overwrite)
+    return Output({"objects": len(D), "file": table_file}, f"{len(D):,} objects placed in {table_file}")

@@ -40,6 +40,8 @@ from .matrix.store.status import store_status as store_status
 from .matrix.store.status import verify as verify
 from .measures.base import Measure as Measure
 from .measures.table import make_measure as make_measure
+from .reports.clusters import plot_clusters as plot_clusters
+from .reports.clusters import plot_thumbnails as plot_thumbnails
 from .reports.curves import plot_curves as plot_curves
 from .reports.curves import save_figures as save_figures
 from .reports.embedding import plot_embedding as plot_embedding

@@ -136,10 +136,6 @@ def _training_matrix(data: MatrixInput) -> "dissim.Matrix":
     return D
 
 
-def _first_step(model: Any) -> Any:
-    return model[0] if hasattr(model, "steps") else model
-
-
 def _train(
     data: MatrixInput, training: Training, folds: int, save: str | None, seed: int, overwrite: bool
 ) -> tuple[Any, Any, Any]:
@@ -147,7 +143,7 @@ def _train(
 
     from dissim_dask.formats.objects import same_columns
     from dissim_dask.learning.evaluation import cross_predict
-    from dissim_dask.learning.models import check_free
+    from dissim_dask.learning.models import check_free, steps_of
 
     if save:
         check_free(save, overwrite)
@@ -160,7 +156,7 @@ def _train(
     X = found.objects if found else D
     predicted = cross_predict(estimator, X, D.labels, folds, seed) if folds else None
     if save:
-        first = _first_step(estimator.fit(X, D.labels))
+        first = steps_of(estimator.fit(X, D.labels))[0]
         first.inverts_images_ = data.invert
         if found and same_columns(found):
             first.feature_names_in_ = np.array(found.columns, object)
@@ -170,10 +166,12 @@ def _train(
 
 def _predict(data: MatrixInput, location: str, measure: "dissim.Measure | None") -> tuple[Any, Any, Any]:
     """New objects are read as the training objects were: a table's columns join by name."""
+    from dissim_dask.learning.models import steps_of
+
     model = dissim.load_model(location, measure)
     if not hasattr(model, "predict"):
         raise InputError(f"{location} holds a {type(model).__name__}, which predicts nothing")
-    learnt = vars(_first_step(model))
+    learnt = vars(steps_of(model)[0])
     found: Any
     if "measure_" in learnt:
         keep = data.keep or list(learnt.get("feature_names_in_", ()))

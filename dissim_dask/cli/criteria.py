@@ -46,9 +46,11 @@ def assess(
     if by_class is None:
         by_class = D.labels is not None and 1 < len(set(D.labels)) <= MOST_CLASSES
     found = dissim.sampling_curves(D, repeats=repeats, by_class=by_class, **settings)
-    if report:
-        dissim.write_report(found, report, title=f"Sampling criteria for {data.matrix}", overwrite=overwrite)
-    return judged(found)
+    result = judged(found)
+    if not report:
+        return result
+    dissim.write_report(found, report, title=f"Sampling criteria for {data.matrix}", overwrite=overwrite)
+    return Output(result.document | {"report": report}, f"{result.text}\n\nreport  {report}")
 
 
 def _criteria(found: Any) -> Output:

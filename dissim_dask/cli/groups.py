@@ -58,13 +58,12 @@ def cluster(
     if table_file:
         write_table(frame, table_file, overwrite)
     if plot or thumbnails:
-        from dissim_dask.reports.clusters import plot_clusters, plot_thumbnails
         from dissim_dask.reports.figures import save_figure
 
         if plot:
-            save_figure(plot_clusters(D, found), plot, overwrite)
+            save_figure(dissim.plot_clusters(D, found), plot, overwrite)
         if thumbnails:
-            save_figure(plot_thumbnails(shapes, found), thumbnails, overwrite)
+            save_figure(dissim.plot_thumbnails(shapes, found), thumbnails, overwrite)
     centers = None if found.centers is None else D.ids[found.centers]
     summary = [(name.replace("_rand", " Rand"), f"{v:.4g}") for name, v in facts.items() if v is not None]
     document = {"method": method, **facts, "sizes": found.sizes, "centers": centers}
@@ -107,12 +106,4 @@ def permanova(
     """Test whether the groups that --labels gives differ."""
     check_count("--permutations", permutations)
     result = dissim.permanova(data.open() ** power, None, permutations, seed)
-    least = " (the least that this many permutations can give)" * (result.pvalue == 1 / (permutations + 1))
-    rows = [
-        ("objects", f"{result.objects:,} in {result.groups:,} groups"),
-        ("pseudo-F", f"{result.statistic:.6g}"),
-        ("R squared", f"{result.r_squared:.4f}"),
-        ("p-value", f"{result.pvalue:.3g} ± {result.pvalue_error:.2g}{least}"),
-        ("permutations", f"{result.permutations:,}"),
-    ]
-    return Output(result, table(rows))
+    return Output(result, repr(result))

@@ -1,19 +1,13 @@
 """Saying in words what a store, a sweep or a file holds."""
 
 import os
-from datetime import timedelta
 
 import dissim_dask as dissim
 from dissim_dask.cli.command import Output
 from dissim_dask.cli.inputs import Reading
 from dissim_dask.errors import InputError, in_bytes, some
 from dissim_dask.locations import is_url
-from dissim_dask.text import table
-
-
-def time_range(seconds: tuple[float, float]) -> str:
-    least, most = (timedelta(seconds=round(bound)) for bound in seconds)
-    return "under a second" if seconds[1] < 1 else f"{least} to {most}"
+from dissim_dask.text import table, time_range
 
 
 def _progress(share: float, seconds_left: tuple[float, float] | None) -> str:
@@ -71,9 +65,30 @@ def describe(path: str, reading: Reading) -> Output:
         E = dissim.open_embedding(path)
         facts = {"kind": kind, "objects": len(E.ids), "signature": E.signature, "eigenvalues": E.eigenvalues}
         return Output(facts, repr(E))
+    if kind == "model":
+        return _describe_model(path)
     if kind not in (None, "matrix"):
         return Output({"kind": kind}, f"{path} is a stored {kind}")
     return describe_store(path) if kind or is_url(path) else _describe_file(path, reading)
+
+
+def _describe_model(path: str) -> Output:
+    from dissim_dask.learning.models import OwnMeasureError, steps_of
+
+    try:
+        steps = steps_of(dissim.load_model(path))
+    except OwnMeasureError:
+        return Output({"kind": "model"}, f"{path} is a stored model that needs a measure of your own")
+    first = vars(steps[0])
+    facts = {
+        "steps": [type(step).__name__ for step in steps],
+        "measure": first["measure_"].name if "measure_" in first else "precomputed",
+        "prototypes": len(first.get("prototype_indices_", ())),
+        "columns": list(first.get("feature_names_in_", ())),
+        "classes": list(getattr(steps[-1], "classes_", ())),
+    }
+    rows = [(name, some(value) if isinstance(value, list) else value) for name, value in facts.items() if value]
+    return Output({"kind": "model", **facts}, table([("model", path), *rows]))
 
 
 def _describe_file(path: str, reading: Reading) -> Output:
@@ -96,6 +111,11 @@ def _describe_objects(found: "dissim.ObjectSet") -> Output:
     rows = [("objects", f"{size:,}" + (f" of shape {tuple(shape[1:])}" if shape and shape[1:] else ""))]
     if found.ids is not None:
         rows.append(("ids", some(found.ids)))
+    rows += [
+        (name, some(columns))
+        for name, columns in (("features", found.columns), ("not used", found.left_out))
+        if columns
+    ]
     if classes:
         rows.append(("labels", some(classes)))
     return Output({"objects": size, "shape": shape, "classes": classes}, table(rows))

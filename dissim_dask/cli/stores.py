@@ -7,9 +7,8 @@ import typer
 import dissim_dask as dissim
 from dissim_dask.cli.command import DryRun, Output, Part, command, parse_part
 from dissim_dask.cli.inputs import MeasureChoice, ObjectsInput, Reading
-from dissim_dask.cli.status import describe, describe_store, time_range
-from dissim_dask.errors import in_bytes, some
-from dissim_dask.text import table
+from dissim_dask.cli.status import describe, describe_store
+from dissim_dask.errors import some
 
 app = typer.Typer()
 
@@ -38,26 +37,10 @@ def compute(
         column_labels=columns.labels,
     )
     if dry_run:
-        return _planned(dissim.plan(D, out))
+        plan = dissim.plan(D, out)
+        return Output(plan, repr(plan))
     D.to_zarr(out, append=append, part=share)
     return describe_store(out)
-
-
-def _planned(plan: "dissim.Plan") -> Output:
-    free = (
-        ""
-        if plan.free_bytes is None
-        else f" ({in_bytes(plan.free_bytes)} free{'' if plan.fits_disk else ': too little'})"
-    )
-    rows = [
-        ("matrix", f"{plan.shape[0]:,} x {plan.shape[1]:,} in tiles of {plan.tile}"),
-        ("pairs", f"{plan.pairs:,} in {plan.tasks:,} tasks"),
-        ("time", f"{time_range(plan.seconds)} on {plan.workers} workers"),
-        ("memory", f"up to {in_bytes(plan.memory_bytes)}"),
-        ("disk", in_bytes(plan.disk_bytes) + free),
-        ("files", f"{plan.files:,}" + (f" ({plan.files_done:,} written already)" if plan.files_done else "")),
-    ]
-    return Output(plan, table(rows))
 
 
 @command(app)

@@ -7,10 +7,9 @@ import typer
 
 import dissim_dask as dissim
 from dissim_dask.cli.command import DryRun, Output, Overwrite, Part, command, parse_part, parse_settings
-from dissim_dask.cli.status import describe_sweep, time_range
-from dissim_dask.errors import InputError, in_bytes
+from dissim_dask.cli.status import describe_sweep
+from dissim_dask.errors import InputError
 from dissim_dask.locations import is_url
-from dissim_dask.text import table
 
 app = typer.Typer()
 Folder = Annotated[str, typer.Argument(metavar="OUT", help="The sweep's folder: a path or a URL.")]
@@ -32,14 +31,7 @@ def sweep(
         dissim.run_sweep(spec, out, overrides, part=share)
         return describe_sweep(out, judge=True)
     plan = dissim.plan_sweep(spec, out, overrides, part=share)
-    rows = [
-        ("cells", f"{plan.cells_to_run:,} to run of {plan.cells:,}, in {plan.tasks:,} tasks"),
-        ("pairs", f"{plan.pairs:,}"),
-        ("time", f"{time_range(plan.seconds)} on {plan.workers} workers"),
-        ("memory", f"up to {in_bytes(plan.memory_bytes)}"),
-        ("disk", f"{in_bytes(plan.disk_bytes)} in about {plan.files:,} files"),
-    ]
-    return Output(plan, table(rows))
+    return Output(plan, repr(plan))
 
 
 @command(app)

@@ -48,8 +48,8 @@ class Diagnosis:
             "not_finite": ("NaN or infinite", f"{self.not_finite:,} entries"),
             "negative": ("negative", f"{self.negative:,} entries"),
             "duplicates": ("duplicates", f"{self.duplicates:,} objects at zero from another"),
-            "asymmetry": ("asymmetry", None if self.asymmetry is None else f"{self.asymmetry:.4g} at most"),
-            "diagonal": ("diagonal", None if self.diagonal is None else f"{self.diagonal:.4g} at most"),
+            "asymmetry": ("asymmetry", _at_most(self.asymmetry)),
+            "diagonal": ("diagonal", _at_most(self.diagonal)),
             "triangles": ("triangle violations", self.triangle_violations),
             "fraction": ("negative fraction", self.negative_fraction),
         }
@@ -60,6 +60,10 @@ class Diagnosis:
                     f"{title:19}  {text}" + (f", as in row {self.examples[key]!r}" if key in self.examples else "")
                 )
         return "\n".join(lines)
+
+
+def _at_most(size: float | None) -> str | None:
+    return None if size is None else f"{size:.4g} at most" if size else "0"
 
 
 def diagnose(D: Any, seed: int = 0) -> Diagnosis:

@@ -17,6 +17,8 @@ from dissim_dask.formats.pairs import pair_columns
 from dissim_dask.formats.plausible import CORNER, check_features, not_objects
 from dissim_dask.formats.tables import Table, open_table
 
+_POSITION = re.compile(r"X?-?\d[\d.,]*\D{0,8}(-1)?")
+"""A column's name such as 850, 850.5 nm, 1200 cm-1, or X850 as R spells it."""
 _ADVICE = "; if this column holds no ids, give it to --labels or --drop"
 
 
@@ -53,6 +55,8 @@ def table_objects(path: Path, kind: str, options: Options) -> ObjectSet:
             f"the column {table.names[doubtful[0]]!r} of {path} could be a feature or the labels; give its name to "
             "--labels or --drop, or list the features with --keep"
         )
+    if not kept and options.format != "features":
+        _refuse_strays(table, chosen)
     guessed = label is None
     described = Described(table, ids, _likely_labels(table, others) if guessed else label, _ADVICE)
     # A column that starts empty may hold numbers further down, and must not be left out unseen.
@@ -105,6 +109,16 @@ def _likely_labels(table: Table, others: list[int]) -> int | None:
     repeating = [j for j in repeating if len(set(table.head[j])) < len(table.head[j]) and not table.numeric[j]]
     found = named(table, names.PERHAPS_LABEL, others) or repeating
     return found[0] if len(found) == 1 else None
+
+
+def _refuse_strays(table: Table, chosen: list[int]) -> None:
+    """A measured fat content beside a spectrum would count as one more wavelength, and give the classes away."""
+    strays = [table.names[j] for j in chosen if not _POSITION.fullmatch(table.names[j])]
+    if strays and len(chosen) - len(strays) >= max(10, 3 * len(strays)):
+        raise InputError(
+            f"{table.path} names its columns by numbers, as of wavelengths, except for {names.listed(strays)}; "
+            "--drop each that is no feature, or add --format features to use all"
+        )
 
 
 def _refuse_matrix(table: Table) -> None:

@@ -35,6 +35,15 @@ _ESTIMATORS: dict[str, Any] = {
 }
 
 
+class OwnMeasureError(InputError):
+    """A saved model needs a measure that only its user can supply."""
+
+
+def steps_of(model: Any) -> list[Any]:
+    """A Pipeline's estimators, or any other model by itself."""
+    return [step for _, step in model.steps] if isinstance(model, Pipeline) else [model]
+
+
 def save_model(model: Any, location: Location, overwrite: bool = False) -> None:
     """Write a fitted space, classifier or novelty detector of this package, or a Pipeline of them, without pickle.
 
@@ -171,7 +180,9 @@ class _Decoder:
 
     def _own_measure(self, as_measure: bool) -> Any:
         if self.measure is None:
-            raise InputError("this model compares objects by a measure of your own, which is not saved; name it again")
+            raise OwnMeasureError(
+                "this model compares objects by a measure of your own, which is not saved; name it again"
+            )
         self.used_measure = True
         return make_measure(self.measure, self.parameters) if as_measure else self.measure
 

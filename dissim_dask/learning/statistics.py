@@ -15,6 +15,7 @@ from dissim_dask.matrix.classes import Classes, classes_of
 from dissim_dask.matrix.core import Matrix
 from dissim_dask.matrix.reductions import Product
 from dissim_dask.matrix.scan import Reduction, Tile
+from dissim_dask.text import table
 from dissim_dask.types import Array
 
 SUMS_PER_PASS = 1 << 24
@@ -35,7 +36,7 @@ class Silhouette(float):
         return float(self)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Permanova:
     statistic: float
     """Pseudo-F."""
@@ -47,6 +48,17 @@ class Permanova:
     permutations: int
     objects: int
     groups: int
+
+    def __repr__(self) -> str:
+        least = " (the least that this many permutations can give)" * (self.pvalue == 1 / (self.permutations + 1))
+        rows = [
+            ("objects", f"{self.objects:,} in {self.groups:,} groups"),
+            ("pseudo-F", f"{self.statistic:.6g}"),
+            ("R squared", f"{self.r_squared:.4f}"),
+            ("p-value", f"{self.pvalue:.3g} ± {self.pvalue_error:.2g}{least}"),
+            ("permutations", f"{self.permutations:,}"),
+        ]
+        return table(rows)
 
 
 def silhouette(D: Any, labels: Any = None) -> Silhouette:

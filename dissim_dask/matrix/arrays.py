@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from dissim_dask.caching import cached_property
-from dissim_dask.errors import in_bytes
 from dissim_dask.execution.grid import Grid
 from dissim_dask.execution.tasks import Placement, Tasks
 from dissim_dask.kernels.transpose import transposed
@@ -57,7 +56,7 @@ class ArraySource(Source):
         return {"measure": None, "parameters": {}, "fingerprint": fingerprint(self.values)}
 
     def describe(self) -> str:
-        return f"an array of {in_bytes(self.values.nbytes)}"
+        return "an array in memory" if type(self.values) is np.ndarray else "an array, read a tile at a time"
 
 
 def _inspect(source: ArraySource, grid: Grid, group: Any) -> tuple[bool, bool]:

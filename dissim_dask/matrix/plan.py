@@ -3,12 +3,14 @@
 import time
 from dataclasses import dataclass
 
+from dissim_dask.errors import in_bytes
 from dissim_dask.execution.tasks import call, worker_count
 from dissim_dask.matrix.core import Matrix
 from dissim_dask.matrix.source import Source
 from dissim_dask.matrix.store.files import Files
 from dissim_dask.matrix.store.groups import ROOT, read_root
 from dissim_dask.matrix.store.layout import chunks_for, chunks_of
+from dissim_dask.text import table, time_range
 from dissim_dask.types import Location
 
 SAMPLE_SECONDS = 0.1
@@ -18,7 +20,7 @@ WRITE_RATES = (3e9, 3e8)
 """Bytes a second, on a fast and on a slow disk."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Plan:
     shape: tuple[int, int]
     tile: int
@@ -34,6 +36,20 @@ class Plan:
     workers: int
     seconds: tuple[float, float]
     """The least and the most to expect for what is left, from a short sample."""
+
+    def __repr__(self) -> str:
+        disk = in_bytes(self.disk_bytes)
+        if self.free_bytes is not None:
+            disk += f" ({in_bytes(self.free_bytes)} free{'' if self.fits_disk else ': too little'})"
+        rows = [
+            ("matrix", f"{self.shape[0]:,} x {self.shape[1]:,} in tiles of {self.tile}"),
+            ("pairs", f"{self.pairs:,} in {self.tasks:,} tasks"),
+            ("time", f"{time_range(self.seconds)} on {self.workers} workers"),
+            ("memory", f"up to {in_bytes(self.memory_bytes)}"),
+            ("disk", disk),
+            ("files", f"{self.files:,}" + (f" ({self.files_done:,} written already)" if self.files_done else "")),
+        ]
+        return table(rows)
 
 
 def plan(D: Matrix, location: Location) -> Plan:

@@ -7,7 +7,9 @@ from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from scipy.cluster.hierarchy import dendrogram, leaves_list
 
+from dissim_dask.errors import InputError
 from dissim_dask.learning.partition import Partition
+from dissim_dask.matrix.build import as_matrix
 from dissim_dask.matrix.core import Matrix
 from dissim_dask.measures.objects import count, take
 from dissim_dask.reports.figures import colors, figure
@@ -20,11 +22,13 @@ MAX_LEAVES = 60
 MAX_ROWS, MAX_THUMBNAILS = 20, 20
 
 
-def plot_clusters(D: Matrix, clusters: Partition) -> Figure:
+def plot_clusters(D: Any, clusters: Partition) -> Figure:
     """The matrix in the clusters' order, the objects on two principal axes, and the dendrogram if there is a tree.
 
     It reads the dissimilarities among at most 1000 objects.
     """
+    D = as_matrix(D)
+    _check_size(len(D), clusters)
     tree, palette = clusters.linkage, colors(len(clusters.sizes))
     order = np.argsort(clusters.labels, kind="stable") if tree is None else leaves_list(tree)
     shown = order[np.linspace(0, len(D) - 1, min(len(D), MAX_SHOWN)).round().astype(int)]
@@ -37,6 +41,11 @@ def plot_clusters(D: Matrix, clusters: Partition) -> Figure:
         sampled = f" ({len(shown):,} of {len(D):,} objects shown)" * (len(shown) < len(D))
         drawing.suptitle(f"{len(palette)} clusters by {clusters.method}{sampled}")
     return drawing
+
+
+def _check_size(size: int, clusters: Partition) -> None:
+    if size != len(clusters.labels):
+        raise InputError(f"the clusters are of {len(clusters.labels)} objects; got {size}")
 
 
 def _heat_map(panel: Any, D: Matrix, labels: Array, palette: list[Any]) -> None:
@@ -86,7 +95,7 @@ def plot_thumbnails(objects: Objects, clusters: Partition) -> Figure:
     """A row of objects for each cluster, its centre first: images as images, and outlines and series as lines."""
     rows = min(len(clusters.sizes), MAX_ROWS)
     columns = min(int(clusters.sizes.max()), MAX_THUMBNAILS)
-    assert count(objects) == len(clusters.labels)
+    _check_size(count(objects), clusters)
     with figure(1, 1, (0.5 * columns + 1.4, 0.55 * rows + 0.4)) as (drawing, panels):
         panel = panels[0, 0]
         for cluster, color in enumerate(colors(len(clusters.sizes))[:rows]):

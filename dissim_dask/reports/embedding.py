@@ -35,7 +35,7 @@ def _scatter(panel: Any, E: Embedding) -> None:
     if 1 < len(names) <= MOST_CLASSES:
         keys = [panel.scatter([], [], s=24, color=color) for color in palette]
         panel.legend(keys, map(str, names), loc="center left", bbox_to_anchor=(1, 0.5), handletextpad=0)
-    for name, *point in zip(E.ids[shown], x, y) if n <= MOST_NAMED else ():
+    for name, *point in zip(E.ids[shown], x, y) if n <= MOST_NAMED and E.labels is None else ():
         panel.annotate(name[:20], point, xytext=(3, 3), textcoords="offset points", fontsize=7)
     for k, (axis, value, share) in enumerate(zip((panel.xaxis, panel.yaxis), E.eigenvalues, E.shares), 1):
         axis.set_label_text(f"axis {k}{', negative' * bool(value < 0)} ({share:.1%} of the eigenvalues' absolute sum)")

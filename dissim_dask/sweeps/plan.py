@@ -4,16 +4,18 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
+from dissim_dask.errors import in_bytes
 from dissim_dask.execution.tasks import call, worker_count
 from dissim_dask.matrix.plan import PROCESS_BYTES
 from dissim_dask.matrix.store.files import Files
 from dissim_dask.sweeps.batches import LARGE_CELL
 from dissim_dask.sweeps.run import Sweep
 from dissim_dask.sweeps.spec import read_spec
+from dissim_dask.text import table, time_range
 from dissim_dask.types import Location
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class SweepPlan:
     cells: int
     cells_to_run: int
@@ -26,6 +28,16 @@ class SweepPlan:
     workers: int
     seconds: tuple[float, float]
     """The least and the most to expect, from a sample of the cheaper cells."""
+
+    def __repr__(self) -> str:
+        rows = [
+            ("cells", f"{self.cells_to_run:,} to run of {self.cells:,}, in {self.tasks:,} tasks"),
+            ("pairs", f"{self.pairs:,}"),
+            ("time", f"{time_range(self.seconds)} on {self.workers} workers"),
+            ("memory", f"up to {in_bytes(self.memory_bytes)}"),
+            ("disk", f"{in_bytes(self.disk_bytes)} in about {self.files:,} files"),
+        ]
+        return table(rows)
 
 
 def plan_sweep(

@@ -211,6 +211,17 @@ def test_text_keeps_every_bit(saved, rng):
     )
 
 
+@pytest.mark.parametrize("name", ["{}", "{}.5 nm", "X{}", "{} cm-1"])
+def test_a_measurement_beside_a_spectrum_is_not_taken_for_a_wavelength(tmp_path, rng, name):
+    values, path = rng.random((5, 13)), tmp_path / "meat.csv"
+    header = ",".join(["Fat %", *map(name.format, range(850, 862))])
+    path.write_text("\n".join([f"id,{header}", *(",".join([f"m{i}", *map(str, row)]) for i, row in enumerate(values))]))
+    with pytest.raises(InputError, match="except for 'Fat %'"):
+        read_objects(path)
+    assert np.array_equal(read_objects(path, drop="Fat %").objects, values[:, 1:])
+    assert np.array_equal(read_objects(path, format="features").objects, values)
+
+
 def test_a_wavelength_is_found_by_its_value_and_never_by_position(tmp_path):
     (tmp_path / "s.csv").write_text("id,1.0,3.50,5.0\na,10,20,30\nb,11,22,35\n")
     assert read_objects(tmp_path / "s.csv", keep=["3.5", "1"]).objects.tolist() == [[20, 10], [22, 11]]

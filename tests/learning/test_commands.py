@@ -38,6 +38,8 @@ def test_a_table_trains_a_saved_classifier_that_finds_its_columns_in_new_rows(cl
     assert trained["confusion"] == np.diag(np.unique(labels[:60], return_counts=True)[1]).tolist()
     cli("classify", "new.csv", "--model", "m.zarr", "--out", "p.csv")
     assert pd.read_csv(tmp_path / "p.csv").values.tolist() == [[f"s{i}", labels[i]] for i in range(60, 90)]
+    facts = cli.json("info", "m.zarr")
+    assert (facts["measure"], facts["prototypes"], facts["columns"]) == ("euclidean", 60, list("wxyz"))
 
 
 def test_a_store_trains_a_classifier_for_other_stores(cli, overlapping, tmp_path):

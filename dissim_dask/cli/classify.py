@@ -1,5 +1,6 @@
 """The command that evaluates, saves and applies classifiers."""
 
+from collections import Counter
 from dataclasses import asdict, dataclass, fields, replace
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -77,8 +78,6 @@ def classify(
     With --measure, MATRIX is a file of objects, and the saved classifier takes such files too. Otherwise it takes the
     matrix from new objects to the training objects.
     """
-    import pandas
-
     from dissim_dask.formats.output import check_plot, check_table, write_table
     from dissim_dask.learning.evaluation import Evaluation
 
@@ -95,15 +94,15 @@ def classify(
     notes = [f"Saved the classifier in {save}"] * bool(save)
     if predicted is None:
         return Output({"model": save}, notes[0])
-    frame = pandas.DataFrame({"id": ids, "predicted": predicted} | ({} if labels is None else {"label": labels}))
+    columns = {"id": ids, "predicted": predicted} | ({} if labels is None else {"label": labels})
     if plot and labels is None:
         raise InputError("--plot draws a confusion matrix, which needs the true classes; give --labels")
     if table_file:
-        write_table(frame, table_file, overwrite)
+        write_table(columns, table_file, overwrite)
     document = {"ids": ids, "predicted": predicted, "model": save or model}
     if labels is None:
-        counts = [("predicted", "objects"), *frame.predicted.value_counts().items()]
-        return Output(document, table(counts if table_file else [tuple(frame), *frame.itertuples(index=False)]))
+        counts = [("predicted", "objects"), *Counter(predicted).most_common()]
+        return Output(document, table(counts if table_file else [tuple(columns), *zip(ids, predicted)]))
     evaluation = Evaluation.of(labels, predicted)
     if plot:
         from dissim_dask.reports.confusion import plot_confusion

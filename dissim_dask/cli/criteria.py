@@ -8,6 +8,7 @@ import dissim_dask as dissim
 from dissim_dask.cli.command import Output, Overwrite, Power, Seed, Symmetrize, command
 from dissim_dask.cli.inputs import MatrixInput
 from dissim_dask.text import table
+from dissim_dask.types import Estimate
 
 app = typer.Typer()
 
@@ -35,17 +36,19 @@ def assess(
     overwrite: Overwrite = False,
 ) -> Output:
     """Compute the six sampling criteria. With --curves, say whether the sample is large enough."""
+    from dissim_dask.criteria.assess import evaluate, named
+    from dissim_dask.criteria.facts import Settings
     from dissim_dask.formats.output import check_free
 
     check_free(report, overwrite)
     D = data.open(symmetrize=symmetrize) ** power
-    settings: dict[str, Any] = {"method": method, "tolerance": tolerance, "seed": seed}
-    settings["criteria"] = criteria and [name.strip() for name in criteria.split(",")]
+    settings: dict[str, Any] = {"method": method, "tolerance": tolerance}
+    settings["criteria"] = named([name.strip() for name in criteria.split(",")] if criteria else None)
     if not (curves or report or by_class):
-        return _criteria(dissim.assess(D, **settings))
+        return _listed(evaluate(D, Settings(**settings), seed))
     if by_class is None:
         by_class = D.labels is not None and 1 < len(set(D.labels)) <= MOST_CLASSES
-    found = dissim.sampling_curves(D, repeats=repeats, by_class=by_class, **settings)
+    found = dissim.sampling_curves(D, repeats=repeats, seed=seed, by_class=by_class, **settings)
     result = judged(found)
     if not report:
         return result
@@ -55,13 +58,16 @@ def assess(
 
 def _criteria(found: Any) -> Output:
     from dissim_dask.criteria.facts import CRITERIA
-    from dissim_dask.types import Estimate
 
     document = {}
     for name in (name for name in CRITERIA if name in found):
         reason = found[name].attrs.get("reason", "") if found[name].isnull() else ""
         document[name] = Estimate(float(found[name]), float(found[f"{name}_error"]), reason)
-    return Output({name: value._asdict() for name, value in document.items()}, table(list(document.items())))
+    return _listed(document)
+
+
+def _listed(found: dict[str, Estimate]) -> Output:
+    return Output({name: value._asdict() for name, value in found.items()}, table(list(found.items())))
 
 
 def judged(curves: Any) -> Output:

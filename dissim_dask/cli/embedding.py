@@ -57,12 +57,10 @@ def embed(
 
 
 def _write_coordinates(coordinates: Any, ids: Any, labels: Any, path: str, overwrite: bool) -> None:
-    import pandas
-
     from dissim_dask.formats.output import write_table
 
-    frame = pandas.DataFrame(coordinates, ids, [f"axis_{k + 1}" for k in range(coordinates.shape[1])])
-    write_table(frame if labels is None else frame.assign(label=labels), path, overwrite)
+    columns = {"id": ids} | {f"axis_{k}": values for k, values in enumerate(coordinates.T, 1)}
+    write_table(columns if labels is None else columns | {"label": labels}, path, overwrite)
 
 
 @command(app, long=True)

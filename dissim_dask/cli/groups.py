@@ -1,6 +1,6 @@
 """Commands that find and test groups."""
 
-from itertools import islice
+from collections import Counter
 from typing import Annotated, Any
 
 import typer
@@ -37,7 +37,10 @@ def cluster(
     overwrite: Overwrite = False,
 ) -> Output:
     """Split the objects into clusters, and judge them by silhouette and against any labels."""
+    import numpy as np
+
     from dissim_dask.formats.output import check_plot, check_table, write_table
+    from dissim_dask.learning.statistics import adjusted_rand
 
     check_table(table_file, overwrite)
     check_plot(plot, overwrite)
@@ -49,14 +52,13 @@ def cluster(
     shapes = _objects_of(D, objects, data.invert) if objects else None
     found = dissim.find_clusters(D, k, method, seed, starts=starts, dims=dims)
     score = dissim.silhouette(D, found.labels) if 1 < k < len(D) else None
-    frame = found.to_series().to_frame().assign(silhouette=float("nan") if score is None else score.widths)
+    widths = np.full(len(D), np.nan) if score is None else score.widths
+    columns = {"id": D.ids, "cluster": found.labels, "silhouette": widths}
     facts = {found.criterion: found.value, "silhouette": None if score is None else float(score)}
     if D.labels is not None:
-        from sklearn.metrics import adjusted_rand_score
-
-        frame["label"], facts["adjusted_rand"] = D.labels, adjusted_rand_score(D.labels.astype(str), found.labels)
+        columns["label"], facts["adjusted_rand"] = D.labels, adjusted_rand(D.labels, found.labels)
     if table_file:
-        write_table(frame, table_file, overwrite)
+        write_table(columns, table_file, overwrite)
     if plot or thumbnails:
         from dissim_dask.reports.figures import save_figure
 
@@ -67,19 +69,20 @@ def cluster(
     centers = None if found.centers is None else D.ids[found.centers]
     summary = [(name.replace("_rand", " Rand"), f"{v:.4g}") for name, v in facts.items() if v is not None]
     document = {"method": method, **facts, "sizes": found.sizes, "centers": centers}
-    text = f"{table([('method', method), *summary])}\n\n{_listed(frame, centers)}"
+    text = f"{table([('method', method), *summary])}\n\n{_listed(columns, centers)}"
     return Output(document | {"ids": D.ids, "labels": found.labels}, text)
 
 
-def _listed(frame: Any, centers: Any) -> str:
+def _listed(columns: dict[str, Any], centers: Any) -> str:
     """A line for each of the first clusters."""
-    groups, labelled = frame.groupby("cluster"), "label" in frame
+    count, labelled = columns["cluster"].max() + 1, "label" in columns
     rows = [["cluster", "size", "silhouette", "center" * (centers is not None), "labels" if labelled else "ids"]]
-    for number, own in islice(groups, MOST_LISTED):
-        members = (f"{name} ({n})" for name, n in own.label.value_counts().items()) if labelled else own.index
+    for number in range(min(count, MOST_LISTED)):
+        own = {name: values[columns["cluster"] == number] for name, values in columns.items()}
+        members = (f"{name} ({n})" for name, n in Counter(own["label"]).most_common()) if labelled else own["id"]
         center = "" if centers is None else centers[number]
-        rows.append([str(number), f"{len(own):,}", f"{own.silhouette.mean():.3f}", center, some(members, 3)])
-    return table(rows) + f"\nand {len(groups) - MOST_LISTED} more clusters" * (len(groups) > MOST_LISTED)
+        rows.append([str(number), f"{len(own['id']):,}", f"{own['silhouette'].mean():.3f}", center, some(members, 3)])
+    return table(rows) + f"\nand {count - MOST_LISTED} more clusters" * int(count > MOST_LISTED)
 
 
 def _objects_of(D: "dissim.Matrix", path: str, invert: bool) -> object:

@@ -1,5 +1,7 @@
 """The ``dissim`` command."""
 
+import atexit
+import gc
 import os
 import sys
 import threading
@@ -42,6 +44,10 @@ def _options(
 
 
 def main() -> None:
+    # The libraries leave half a million objects that last to the end. Searching them for garbage, while they load and
+    # again at exit, would take a third of a short command's time.
+    gc.set_threshold(10_000, 50)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="dissim")
     except (DissimError, OSError, MemoryError) as error:

@@ -4,7 +4,6 @@ from typing import Annotated, Any
 
 import typer
 
-import dissim_dask as dissim
 from dissim_dask.cli.command import Output, Overwrite, command, table_option
 from dissim_dask.cli.inputs import MatrixInput
 from dissim_dask.errors import some
@@ -24,20 +23,18 @@ def neighbors(
 ) -> Output:
     """Find each object's nearest neighbours, and with labels the leave-one-out 1-NN error."""
     import numpy as np
-    import pandas
 
     from dissim_dask.formats.output import check_table, write_table
-    from dissim_dask.matrix.neighbors import error_rate
+    from dissim_dask.matrix.neighbors import error_rate, search
 
     check_table(table_file, overwrite)
     D = data.open()
-    found = dissim.neighbors(D, k, radius=radius)
-    index, values = found["index"].values, found["dissimilarity"].values
+    values, index = search(D, k, radius)
     document: dict[str, Any] = {"ids": D.ids, "index": index, "dissimilarity": values}
     if table_file:
         rows, places = np.nonzero(index >= 0)
         columns = {"id": D.ids[rows], "rank": places + 1, "neighbor": D.column_ids[index[rows, places]]}
-        write_table(pandas.DataFrame(columns | {"dissimilarity": values[rows, places]}), table_file, overwrite)
+        write_table(columns | {"dissimilarity": values[rows, places]}, table_file, overwrite)
         document = {"file": table_file}
     lines = [("id", "nearest")]
     for name, own, sizes in zip(D.ids[:MOST_LISTED], index, values):

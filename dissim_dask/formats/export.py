@@ -9,8 +9,7 @@ import numpy as np
 
 from dissim_dask.errors import InputError, check_choice
 from dissim_dask.execution.progress import stage
-from dissim_dask.formats.names import escaped
-from dissim_dask.formats.output import check_free, delimiter_for, new_file, open_output
+from dissim_dask.formats.output import check_free, delimiter_for, new_file, open_output, quoted
 from dissim_dask.formats.streams import suffix_of
 from dissim_dask.matrix.axis import Axis, positions
 from dissim_dask.matrix.build import as_matrix
@@ -136,7 +135,7 @@ def _text(D: Matrix, stream: IO[bytes], layout: str, separator: str) -> None:
     if layout.startswith("phylip"):
         header, separator, ids = [str(len(D))], " ", pa.array(_phylip_names(D.ids))
     else:
-        ids, column_ids = (pa.array([_quoted(name, separator) for name in axis]) for axis in (D.ids, D.column_ids))
+        ids, column_ids = (pa.array([quoted(name, separator) for name in axis]) for axis in (D.ids, D.column_ids))
         header = ["", *column_ids.to_pylist()] if layout == "square" else ["row", "column", "dissimilarity"]
     stream.write(f"{separator.join(header)}\n".encode())
     if layout == "long":
@@ -147,12 +146,6 @@ def _text(D: Matrix, stream: IO[bytes], layout: str, separator: str) -> None:
         lengths = rows if layout == "phylip-lower" else np.full(len(rows), D.shape[1])
         texts = pa.array(values[np.arange(D.shape[1]) < lengths[:, None]]).cast(pa.string())
         put(ids.take(rows), pc.binary_join(pa.ListArray.from_arrays(np.r_[0, lengths.cumsum()], texts), separator))
-
-
-def _quoted(name: str, separator: str) -> str:
-    text = escaped(name)
-    plain = separator not in text and not re.search(r'["\r\n]|^#', text)
-    return text if plain else '"' + text.replace('"', '""') + '"'
 
 
 def _phylip_names(ids: Array) -> list[str]:

@@ -1,19 +1,18 @@
 """Writing a file whole or not at all, and never over a user's own."""
 
 import os
+import re
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
-from typing import IO, TYPE_CHECKING
+from typing import IO
 
 from dissim_dask.errors import InputError
 from dissim_dask.formats.names import escaped
 from dissim_dask.formats.streams import COMPRESSIONS, suffix_of
-from dissim_dask.types import Location
-
-if TYPE_CHECKING:
-    import pandas
+from dissim_dask.types import Array, Location
 
 
 def check_free(path: Location | None, overwrite: bool) -> None:
@@ -61,27 +60,41 @@ def check_table(path: Location | None, overwrite: bool = False) -> None:
     check_free(path, overwrite)
 
 
-def write_table(dataframe: "pandas.DataFrame", path: Location, overwrite: bool = False) -> None:
-    """Write a table as CSV, TSV or Parquet, by the path's suffix. An index is written unless it only counts rows.
+def write_table(columns: dict[str, Array], path: Location, overwrite: bool = False) -> None:
+    """Write named columns as CSV, TSV or Parquet, by the path's suffix.
 
     In text, a string that a spreadsheet would run as a formula gets an apostrophe, which this package's readers remove.
 
-    >>> import pandas, tempfile
+    >>> import numpy as np, tempfile
     >>> path = Path(tempfile.mkdtemp(), "clusters.csv")
-    >>> write_table(pandas.DataFrame({"id": ["a", "=b"], "cluster": [0, 1]}), path)
+    >>> write_table({"id": np.array(["a", "=b"]), "cluster": np.arange(2)}, path)
     >>> path.read_text().split()
     ['id,cluster', 'a,0', "'=b,1"]
     """
     check_table(path, overwrite)
-    counts_rows = dataframe.index.names == [None] and dataframe.index.dtype.kind in "iu"
-    table = dataframe if counts_rows else dataframe.reset_index(names="id" if dataframe.index.names == [None] else None)
     with new_file(path, overwrite) as draft, open_output(draft) as stream:
         if suffix_of(draft) == ".parquet":
-            table.rename(columns=str).to_parquet(stream, index=False)
-        else:
-            safe = table.apply(lambda column: column if column.dtype.kind in "biuf" else column.map(_as_text))
-            safe.rename(columns=_as_text).to_csv(stream, sep=delimiter_for(path), index=False, lineterminator="\n")
+            import pyarrow.parquet
+
+            pyarrow.parquet.write_table(pyarrow.table(columns), stream)
+            return
+        separator = delimiter_for(path)
+        rows = chain(
+            [[quoted(name, separator) for name in columns]],
+            zip(*(_cells(each, separator) for each in columns.values())),
+        )
+        stream.writelines(f"{separator.join(row)}\n".encode() for row in rows)
 
 
-def _as_text(value: object) -> object:
-    return escaped(value) if isinstance(value, str) else value
+def _cells(column: Array, separator: str) -> Iterable[str]:
+    """A NumPy number prints in the fewest digits that give it back. NaN is an empty cell."""
+    if column.dtype.kind in "biuf":
+        return (str(value) if value == value else "" for value in column)
+    return (quoted(str(value), separator) for value in column)
+
+
+def quoted(name: str, separator: str) -> str:
+    """A user's text as one cell of a delimited file."""
+    text = escaped(name)
+    plain = separator not in text and not re.search(r'["\r\n]|^#', text)
+    return text if plain else '"' + text.replace('"', '""') + '"'

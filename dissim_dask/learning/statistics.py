@@ -124,6 +124,21 @@ def permanova(D: Any, labels: Any = None, permutations: int = 999, seed: int = 0
     return Permanova(statistic, pvalue, error, between / float(total), int(permutations), n, groups)
 
 
+def adjusted_rand(first: Array, second: Array) -> float:
+    """How far two groupings agree on which pairs belong together: 1 if they are the same, and 0 as by chance.
+
+    scikit-learn has it too, but takes longer to import than 5000 objects take to cluster.
+    """
+    a, b = Classes.of(first), Classes.of(second)
+    groupings = a.sizes, b.sizes, Classes.of(a.codes * len(b.names) + b.codes).sizes, np.array([len(first)])
+    in_a, in_b, in_both, pairs = (int(sizes @ (sizes - 1)) for sizes in groupings)
+    return (
+        1.0
+        if in_a == in_b == in_both
+        else 2 * (in_both * pairs - in_a * in_b) / ((in_a + in_b) * pairs - 2 * in_a * in_b)
+    )
+
+
 def _grouped(D: Any, labels: Any, what: str) -> tuple[Matrix, Classes]:
     matrix = as_matrix(D)
     matrix.check_square(what, 3)

@@ -8,6 +8,7 @@ import numpy as np
 from dissim_dask.errors import InputError, check_count
 from dissim_dask.execution.memory import check_memory
 from dissim_dask.matrix.build import as_matrix
+from dissim_dask.matrix.core import Matrix
 from dissim_dask.matrix.reductions import Nearest
 from dissim_dask.matrix.scan import Reduction, Tile
 from dissim_dask.types import Array, Estimate
@@ -31,6 +32,14 @@ def neighbors(D: Any, k: int | None = None, *, radius: float | None = None) -> "
     import xarray
 
     D = as_matrix(D)
+    least, index = search(D, k, radius)
+    dims = ("row", "neighbor")
+    variables = {"index": (dims, index), "dissimilarity": (dims, least), "count": ("row", (index >= 0).sum(axis=1))}
+    return xarray.Dataset(variables, {"row": D.ids})
+
+
+def search(D: Matrix, k: int | None, radius: float | None) -> tuple[Array, Array]:
+    """The dissimilarities and the positions that ``neighbors`` labels."""
     if radius is not None and not (isinstance(radius, int | float | np.number) and radius >= 0):
         raise InputError(f"radius must be a number of at least 0; got {radius!r}")
     if radius is not None and k is None:
@@ -44,9 +53,7 @@ def neighbors(D: Any, k: int | None = None, *, radius: float | None = None) -> "
         if radius is not None:
             beyond = least > np.float64(radius)
             least[beyond], index[beyond] = np.nan, -1
-    dims = ("row", "neighbor")
-    variables = {"index": (dims, index), "dissimilarity": (dims, least), "count": ("row", (index >= 0).sum(axis=1))}
-    return xarray.Dataset(variables, {"row": D.ids})
+    return least, index
 
 
 def leave_one_out_error(D: Any, labels: Any = None) -> Estimate:

@@ -104,9 +104,9 @@ def test_what_a_format_would_lose_is_refused_and_leaves_no_file(tmp_path, D, nam
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("write", [export_matrix, write_table])
-def test_a_file_is_replaced_only_on_request(saved, write):
-    path, frame = saved("mine"), pandas.DataFrame([[0, 1], [1, 0]])
+@pytest.mark.parametrize(("write", "frame"), [(export_matrix, [[0, 1], [1, 0]]), (write_table, {"x": np.ones(2)})])
+def test_a_file_is_replaced_only_on_request(saved, write, frame):
+    path = saved("mine")
     with pytest.raises(InputError, match="exists, and is left as it is"):
         write(frame, path)
     assert path.read_text() == "mine"
@@ -117,13 +117,13 @@ def test_a_file_is_replaced_only_on_request(saved, write):
 @pytest.mark.parametrize("name", ["t.csv", "t.tsv.gz", "t.parquet"])
 def test_tables_come_back(tmp_path, name):
     labels = dict(zip([*IDS, *AWKWARD], ["@x", "'=y"] * 5))
-    write_table(pandas.Series(labels, name="label").to_frame(), tmp_path / name)
+    write_table({"id": np.array([*labels], object), "label": np.array([*labels.values()])}, tmp_path / name)
     assert read_labels(tmp_path / name) == labels
 
 
 def test_text_stays_text_in_a_spreadsheet(tmp_path):
-    frame = pandas.DataFrame({"=name": ["=A1", "+x", "-3", "@b"], "value": [-1.5, 2, 3, 4]})
-    write_table(frame.astype({"=name": "category"}), tmp_path / "t.csv")
+    columns = {"=name": np.array(["=A1", "+x", "-3", "@b"]), "value": np.array([-1.5, 2, 3, 4])}
+    write_table(columns, tmp_path / "t.csv")
     export_matrix(dissim.as_matrix([1], ["=A1", "b"]), tmp_path / "m.csv")
     table, matrix = (list(csv.reader((tmp_path / name).read_text().splitlines())) for name in ("t.csv", "m.csv"))
     assert [row[0] for row in table] == ["'=name", "'=A1", "'+x", "-3", "'@b"]

@@ -8,9 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 from scipy.stats import f_oneway
-from sklearn.metrics import silhouette_samples
+from sklearn.metrics import adjusted_rand_score, silhouette_samples
 
 import dissim_dask as dissim
+from dissim_dask.learning.statistics import adjusted_rand
 
 
 def grouped(seed, n, groups):
@@ -107,3 +108,10 @@ def test_permanova_takes_round_off_but_not_asymmetry(overlapping, rng):
 def test_unusable_labels_are_refused(statistic, labels, message):
     with pytest.raises(dissim.InputError, match=message):
         statistic(cdist(*[np.arange(4.0)[:, None]] * 2), labels)
+
+
+@given(st.lists(st.tuples(st.sampled_from("abc"), st.integers(0, 3)), min_size=1, max_size=30))
+def test_adjusted_rand_is_scikit_learns(pairs):
+    first, second = map(np.array, zip(*pairs))
+    assert adjusted_rand(first, second) == pytest.approx(adjusted_rand_score(first, second))
+    assert adjusted_rand(np.repeat(first, 9000), np.repeat(first, 9000)) == 1

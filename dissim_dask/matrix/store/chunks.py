@@ -7,11 +7,15 @@ import google_crc32c
 import numpy as np
 
 from dissim_dask.execution.grid import Grid
-from dissim_dask.kernels.transpose import transposed
 from dissim_dask.matrix.store.files import Entry, Files
 from dissim_dask.types import Array
 
 FOLDER = "dissimilarity/c"
+
+
+def is_intact(raw: Array) -> bool:
+    """Whether a chunk's bytes end in the checksum of those before."""
+    return len(raw) > 4 and google_crc32c.value(raw[:-4]) == raw[-4:].view("<u4")[0]
 
 
 @dataclass(frozen=True)
@@ -43,15 +47,14 @@ class Chunks:
     def read(self, i: int, j: int) -> Array | None:
         """A tile's values, or None if its chunk is missing or damaged."""
         data = self.files.get(f"{FOLDER}/{i}/{j}")
-        if data is None or len(data) != self.size:
-            return None
-        raw = np.frombuffer(data, np.uint8)
-        if google_crc32c.value(raw[:-4]) != raw[-4:].view("<u4")[0]:
+        if data is None or len(data) != self.size or not is_intact(raw := np.frombuffer(data, np.uint8)):
             return None
         rows, columns = self.grid.slices(i, j)
         return self._values(raw)[: rows.stop - rows.start, : columns.stop - columns.start]
 
     def write(self, i: int, j: int, values: Array, transpose: bool = False) -> None:
+        from dissim_dask.kernels.transpose import transposed  # Reading a store needs no Numba.
+
         raw = np.empty(self.size, np.uint8)
         chunk = self._values(raw)
         height, width = values.T.shape if transpose else values.shape

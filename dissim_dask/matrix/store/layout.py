@@ -7,16 +7,19 @@ import numpy as np
 
 from dissim_dask.errors import StoreError
 from dissim_dask.execution.grid import Grid
-from dissim_dask.matrix.axis import Axis
+from dissim_dask.matrix.axis import Axis, length
 from dissim_dask.matrix.source import Source
-from dissim_dask.matrix.store.chunks import Chunks
+from dissim_dask.matrix.store.chunks import Chunks, is_intact
 from dissim_dask.matrix.store.files import Files
-from dissim_dask.matrix.store.groups import FORMAT_VERSION, ROOT, encode, in_memory
+from dissim_dask.matrix.store.groups import FORMAT_VERSION, ROOT, encode
 from dissim_dask.measures.fingerprint import fingerprint
+from dissim_dask.ranges import slices
 from dissim_dask.types import Array
 
 NAMES_PER_CHUNK = 65_536
 """Fixed, so that appended ids leave the old ones where they are."""
+APPENDING = "appending.json"
+"""Says which objects the tiles beyond the stored shape belong to, while an append is under way."""
 _DIMENSIONS = {"row": "row", "column": "column", "label": "row", "column_label": "column"}
 
 
@@ -105,21 +108,25 @@ def _widest(dtype: np.dtype[Any]) -> Any:
 
 
 def read_axes(files: Files, root: dict[str, Any]) -> tuple[Axis, Axis]:
-    import zarr
-
     facts, names = root["attributes"], {}
-    contents = {ROOT: json.dumps(root).encode()}
-    for name in facts["names"]:
-        for number in range(-(-facts["shape"][_DIMENSIONS[name] == "column"] // NAMES_PER_CHUNK)):
-            contents[f"{name}/c/{number}"] = bytes(files.get(f"{name}/c/{number}") or b"")
-    group = zarr.open_group(in_memory(contents), mode="r")
     for name, digest in facts["names"].items():
-        try:
-            values = np.asarray(group[name][:])  # type: ignore[index]
-            names[name] = values if values.dtype.kind in "biuf" else values.astype(object)
-        except (ValueError, RuntimeError):
-            names[name] = np.empty(0)
+        kind = root["consolidated_metadata"]["metadata"][name]["data_type"]
+        parts = enumerate(slices(facts["shape"][_DIMENSIONS[name] == "column"], NAMES_PER_CHUNK))
+        names[name] = np.concatenate([_decoded(files.get(f"{name}/c/{i}"), kind, length(part)) for i, part in parts])
         if digests({name: names[name]})[name] != digest:
             raise StoreError(f"{files} is unfinished or damaged in {name}/; run the command that wrote it again")
     rows = Axis(facts["shape"][0], names["row"], names.get("label"))
     return rows, rows if facts["same_objects"] else Axis(facts["shape"][1], names["column"], names.get("column_label"))
+
+
+def _decoded(data: Any, kind: str, count: int) -> Array:
+    """The first names in a chunk, or none if it is damaged. Zarr would take 100 times as long over a small store's."""
+    from numcodecs import VLenUTF8, Zstd
+
+    raw = np.frombuffer(data or b"", np.uint8)
+    if not is_intact(raw):
+        return np.empty(0)
+    values = Zstd().decode(raw[:-4])
+    if kind == "string":  # Their number comes first, and counts the padding.
+        return VLenUTF8().decode(count.to_bytes(4, "little") + values[4:])
+    return np.frombuffer(values, np.dtype(kind).newbyteorder("<"), count)

@@ -11,8 +11,7 @@ from dissim_dask.execution.tasks import Tasks
 from dissim_dask.matrix.store.chunks import Chunks
 from dissim_dask.matrix.store.files import Files
 from dissim_dask.matrix.store.groups import read_root
-from dissim_dask.matrix.store.layout import chunks_of, read_axes
-from dissim_dask.matrix.store.write import APPENDING
+from dissim_dask.matrix.store.layout import APPENDING, chunks_of, read_axes
 from dissim_dask.types import Location
 
 IDLE_SECONDS = 60.0

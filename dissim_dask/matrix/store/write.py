@@ -18,13 +18,11 @@ from dissim_dask.matrix.source import Source
 from dissim_dask.matrix.store.chunks import FOLDER, Chunks
 from dissim_dask.matrix.store.files import Files
 from dissim_dask.matrix.store.groups import ROOT, claim, read_root
-from dissim_dask.matrix.store.layout import attributes_of, chunks_for, chunks_of, small_files
+from dissim_dask.matrix.store.layout import APPENDING, attributes_of, chunks_for, chunks_of, small_files
 from dissim_dask.matrix.store.read import StoredSource
 from dissim_dask.types import Array, Location
 
 MAX_CHUNKS = 4_000_000
-APPENDING = "appending.json"
-"""Says which objects the tiles beyond the stored shape belong to, while an append is under way."""
 
 
 def write(source: Source, location: Location, append: bool, part: tuple[int, int]) -> StoredSource | None:

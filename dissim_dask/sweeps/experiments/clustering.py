@@ -3,11 +3,10 @@
 from typing import Any, ClassVar
 
 from pydantic import Field
-from sklearn.metrics import adjusted_rand_score
 
 from dissim_dask.errors import InputError, check_choice
 from dissim_dask.learning.clustering import LINKAGES, METHODS, find_clusters
-from dissim_dask.learning.statistics import silhouette
+from dissim_dask.learning.statistics import adjusted_rand, silhouette
 from dissim_dask.matrix.core import Matrix
 from dissim_dask.sweeps.data import Data
 from dissim_dask.sweeps.experiment import Axis, Cell, Coordinates, Count, Experiment, Power, Repeats, Table
@@ -60,7 +59,7 @@ class Clustering(Experiment):
         seed = int(cell.rng("repeat").integers(2**31))
         labels = find_clusters(D, cell["clusters"], method, seed, starts=starts, dims=dims).labels
         values = {"silhouette": float(silhouette(D, labels)), "cluster": labels}
-        return values if D.labels is None else {"adjusted_rand": adjusted_rand_score(D.labels, labels), **values}
+        return values if D.labels is None else {"adjusted_rand": adjusted_rand(D.labels, labels), **values}
 
 
 def _pool(data: Data) -> Matrix:

@@ -1,4 +1,4 @@
-"""How often two standard errors of an estimated criterion cover its exact value: python -m benchmarks.coverage"""
+"""How often two standard errors of an estimated criterion cover its exact value: python -m benchmarks.calibration"""
 
 from concurrent.futures import ProcessPoolExecutor
 from itertools import product

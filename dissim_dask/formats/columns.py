@@ -21,26 +21,33 @@ class Described:
     def __init__(self, table: Table, id_column: int | None, label_column: int | None, advice: str = "") -> None:
         self.table, self.id_column, self.label_column, self.advice = table, id_column, label_column, advice
         self.texts = [j for j in (id_column, label_column) if j is not None]
-        self.lines: dict[str, int] = {}
+        self._ids: list[str] = []
+        self._lines: list[Array] = []
+        self._distinct: set[str] = set()
         self._labels: list[str] = []
 
     def add(self, band: Band) -> None:
         if self.id_column is not None:
-            ids, lines = self.table.strings(band.texts[0]), band.lines.tolist()
-            new = dict(zip(ids, lines))
-            suspect = len(new) < len(ids) or "" in new or not self.lines.keys().isdisjoint(new)
-            for line, name in zip(lines, ids) if suspect else ():
-                if not name:
-                    raise self.table.fault(line, f"the id is empty{self.advice}", self.id_column)
-                if (first := self.lines.setdefault(name, line)) != line:
-                    raise self.table.fault(line, f"the id {name!r} is on {self.table.unit} {first} too{self.advice}")
-            self.lines.update(new)
+            ids = self.table.strings(band.texts[0])
+            self._ids += ids
+            self._lines.append(band.lines)
+            self._distinct.update(ids)
+            if len(self._distinct) < len(self._ids) or "" in self._distinct:
+                self._refuse_ids()
         if self.label_column is not None:
             self._labels += self.table.strings(band.texts[len(self.texts) - 1])
 
+    def _refuse_ids(self) -> None:
+        lines: dict[str, int] = {}
+        for line, name in zip(np.concatenate(self._lines).tolist(), self._ids):
+            if not name:
+                raise self.table.fault(line, f"the id is empty{self.advice}", self.id_column)
+            if (first := lines.setdefault(name, line)) != line:
+                raise self.table.fault(line, f"the id {name!r} is on {self.table.unit} {first} too{self.advice}")
+
     @property
     def ids(self) -> list[str] | None:
-        return None if self.id_column is None else list(self.lines)
+        return None if self.id_column is None else self._ids
 
     @property
     def labels(self) -> Array | None:

@@ -1,4 +1,4 @@
-"""The least and the largest value of each row, at memory speed: NumPy spends 200 ns on starting each row."""
+"""Least and largest values in one pass, at memory speed: NumPy takes several, and 200 ns to start each row."""
 
 import numpy as np
 
@@ -27,3 +27,24 @@ def _extremes(bits: Array, magnitude: int, out: Array) -> None:
             key = whole(bits[i, j] ^ magnitude) if bits[i, j] < 0 else bits[i, j]
             low, high = min(low, key), max(high, key)
         out[0, i], out[1, i] = low ^ magnitude if low < 0 else low, high ^ magnitude if high < 0 else high
+
+
+def magnitude_range(values: Array) -> tuple[float, float]:
+    """The least magnitude that isn't zero, or else infinity, and the largest. The floats must be finite."""
+    flat = np.ravel(values).astype(np.result_type(values.dtype, np.float32), copy=False)
+    if flat.size < 100_000 or flat.itemsize > 8:
+        sizes = np.abs(flat)
+        return float(np.where(sizes, sizes, np.inf).min(initial=np.inf)), float(sizes.max(initial=0))
+    out = np.array([np.inf, 0], flat.dtype)
+    _magnitudes(flat.view(f"u{flat.itemsize}"), out.view(f"u{flat.itemsize}"))
+    return float(out[0]), float(out[1])
+
+
+@kernel
+def _magnitudes(bits: Array, out: Array) -> None:
+    whole = bits.dtype.type
+    one, low, high = whole(1), out[0], out[1]
+    for i in range(len(bits)):
+        size = whole(whole(bits[i] << one) >> one)
+        low, high = min(low, size if size else low), max(high, size)
+    out[0], out[1] = low, high

@@ -99,14 +99,20 @@ def splat(_: Any, like: Any, value: Any) -> Any:
 
 
 @intrinsic
-def any_at_most(_: Any, vector: Any, bound: Any) -> Any:
-    """Whether some lane is no larger than a number."""
+def at_most(_: Any, vector: Any, bound: Any) -> Any:
+    """An integer with a bit set for each lane that is no larger than a number, the first lane lowest."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         mask = builder.fcmp_ordered("<=", args[0], _as_vector(context, builder, args[1], bound, vector))
-        return cgutils.is_not_null(builder, builder.bitcast(mask, ir.IntType(vector.count)))
+        return builder.zext(builder.bitcast(mask, ir.IntType(vector.count)), ir.IntType(64))
 
-    return types.boolean(vector, bound), generate
+    return types.int64(vector, bound), generate
+
+
+@intrinsic
+def lowest_bit(_: Any, bits: Any) -> Any:
+    """The position of the lowest bit that is set."""
+    return bits(bits), lambda context, builder, _, args: builder.cttz(args[0], cgutils.true_bit)
 
 
 def lanewise(emit: Callable[..., Any]) -> Any:

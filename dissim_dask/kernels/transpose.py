@@ -38,7 +38,8 @@ def _transpose_square(_: Any, source: Any, target: Any, row: Any, column: Any) -
 
 
 @kernel
-def _transpose(source: Array, target: Array) -> None:
+def transpose(source: Array, target: Array) -> None:
+    """For kernels. Both arrays have one type and contiguous rows."""
     height, width = source.shape
     rows, columns = height - height % _SIDE, width - width % _SIDE
     for j in range(0, columns, _SIDE):
@@ -54,7 +55,7 @@ def transposed(values: Array, out: Array | None = None) -> Array:
     if out is None:
         out = np.empty(values.shape[::-1], values.dtype)
     if values.size > 4096 and values.dtype == out.dtype and values.strides[1] == out.strides[1] == values.itemsize:
-        _transpose(values, out)
+        transpose(values, out)
     else:
         out[...] = values.T
     return out

@@ -98,7 +98,12 @@ class DissimilaritySpace(Space):
             self.mean_, self.axes_, _ = principal_axes(features(None), self.n_dims_)
 
     def project(self, features: Array) -> Array:
-        return np.array(features) if self.axes_ is None else (features - self.mean_) @ self.axes_
+        if self.axes_ is None:
+            return np.array(features)
+        near = self.mean_.astype(features.dtype)
+        points = (features - near) @ self.axes_.astype(features.dtype)
+        points += (near - self.mean_) @ self.axes_
+        return points
 
     @property
     def _n_features_out(self) -> int:
@@ -145,7 +150,7 @@ class PseudoEuclideanSpace(Space):
         self.embedding_ = embed(among, min(self._dims(count), count - 1), seed=self._seed())
 
     def project(self, features: Array) -> Array:
-        return np.asarray(self.embedding_.transform(features.astype(np.float64)))
+        return np.asarray(self.embedding_.transform(features))
 
     @property
     def _n_features_out(self) -> int:

@@ -22,6 +22,7 @@ class Axis:
         """An axis from what a user gave."""
         axis = cls(size)
         if ids is not None:
+            ids = np.array(ids, object) if isinstance(ids, list) else ids
             if np.ndim(ids) != 1 or len(ids) != size:
                 raise InputError(f"there must be one id for each of the {size} objects; got shape {np.shape(ids)}")
             axis.given_ids = _strings(ids)
@@ -120,4 +121,6 @@ def _is_blank(label: Any) -> bool:
 
 def _strings(values: Any) -> Array:
     items = values.tolist() if hasattr(values, "tolist") else values
+    if set(map(type, items)) == {str}:
+        return np.array(items, dtype=object)
     return np.array([item.decode() if isinstance(item, bytes) else str(item) for item in items], dtype=object)

@@ -22,6 +22,8 @@ BAND_BYTES = 1 << 26
 """The default tile shrinks until a prepared band takes no more than this."""
 CACHE_BYTES = 11 * BAND_BYTES
 """Prepared bands that one process keeps for one matrix."""
+FEW = 256
+"""A band that meets no more objects than this is used once, and isn't kept: the next reuses its memory."""
 
 
 class ComputedSource(Source):
@@ -59,6 +61,8 @@ class ComputedSource(Source):
 
     def band(self, axis: int, index: Index) -> Any:
         """Some objects of one axis, prepared."""
+        if not self.same_objects and self.shape[1 - axis] <= FEW < self.shape[axis]:
+            return self.measure.prepare(take(self.collections[axis], index), self.working_type)
         key = (index.start, index.stop) if isinstance(index, slice) else index.astype(np.intp).tobytes()
         return self._prepared(axis % len(self.collections), key)
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from dissim_dask.kernels.jit import inlined, kernel
+from dissim_dask.kernels.simd import VECTOR_BYTES, at_most, load, lowest_bit
 from dissim_dask.matrix.scan import Reduction, Tile
 from dissim_dask.types import Array
 
@@ -38,8 +39,8 @@ class Product(Reduction):
 
 
 def _raised(values: Array, power: int, scale: float, dtype: np.dtype[Any]) -> Array:
-    values = values.astype(dtype, copy=False) if scale == 1 else (values * scale).astype(dtype, copy=False)
-    return values if power == 1 else np.square(values)
+    values = values if scale == 1 else values * scale
+    return values.astype(dtype, copy=False) if power == 1 else np.square(values, dtype=dtype)
 
 
 @dataclass
@@ -75,32 +76,27 @@ class Nearest(Reduction):
 
 _INSERTED = 256
 """Up to this many neighbours are kept in order by insertion; more are sorted."""
-_RUN = 64
-"""Entries tested at once, in vectors, against a row's worst so far. Most runs hold nothing better."""
 
 
 @inlined
 def _insert(least: Array, columns: Array, i: int, value: float, column: int) -> None:
-    at = least.shape[1] - 1
-    while at and least[i, at - 1] > value:
-        least[i, at], columns[i, at] = least[i, at - 1], columns[i, at - 1]
-        at -= 1
+    at, one = np.uintp(least.shape[1] - 1), np.uintp(1)  # Unsigned, so there is no check for negative indices.
+    while at and least[i, at - one] > value:
+        least[i, at], columns[i, at] = least[i, at - one], columns[i, at - one]
+        at -= one
     least[i, at], columns[i, at] = value, column
 
 
 @kernel
 def _keep_least(values: Array, first: int, diagonal: bool, least: Array, columns: Array) -> None:
-    last, width = least.shape[1] - 1, values.shape[1]
+    """A vector of entries is tested at once against a row's worst so far. Most hold nothing better."""
+    last, width, run = least.shape[1] - 1, values.shape[1], VECTOR_BYTES // values.itemsize
     for i in range(len(values)):
         worst = least[i, last]
-        for start in range(0, width, _RUN):
-            if start + _RUN <= width:
-                better = False
-                for j in range(_RUN):
-                    better |= values[i, np.uintp(start + j)] < worst
-                if not better:
-                    continue
-            for j in range(start, min(start + _RUN, width)):
+        for start in range(0, width, run):
+            hits = at_most(load(values, (i, start)), worst) if start + run <= width else ~(-1 << width - start)
+            while hits:
+                j, hits = start + lowest_bit(hits), hits & hits - 1
                 if values[i, j] < worst and not (diagonal and i == j):
                     _insert(least, columns, i, values[i, j], first + j)
                     worst = least[i, last]

@@ -1,5 +1,6 @@
 """Lazy views of a source: selections, powers, normalisation, symmetrisation."""
 
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from dissim_dask.caching import cached_property
 from dissim_dask.errors import InputError
 from dissim_dask.kernels.transpose import transposed
-from dissim_dask.matrix.axis import Axis, positions, same
+from dissim_dask.matrix.axis import Axis, length, positions, same
 from dissim_dask.matrix.reductions import RowSums
 from dissim_dask.matrix.scan import scan
 from dissim_dask.matrix.source import Source
@@ -54,7 +55,8 @@ class View(Source):
 
 class Selected(View):
     def __init__(self, parent: Source, rows: Index, columns: Index) -> None:
-        axis = parent.rows.take(rows)
+        whole = isinstance(rows, slice) and length(rows) == parent.rows.size
+        axis = copy(parent.rows) if whole else parent.rows.take(rows)
         square = parent.same_objects and same(rows, columns)
         super().__init__(parent, axis, axis if square else parent.columns.take(columns))
         self.chosen = rows, columns

@@ -9,20 +9,42 @@ from typing import Any
 
 import numpy as np
 
+from dissim_dask.kernels.jit import summing_kernel
 from dissim_dask.measures.elementwise import pack
 from dissim_dask.measures.norms import squares
+from dissim_dask.measures.objects import float_type
 from dissim_dask.measures.precision import RESOLUTION
 from dissim_dask.measures.sparse import by_row, canonical, pack_sparse
-from dissim_dask.measures.vectors import TransformedVectors, as_doubles
+from dissim_dask.measures.vectors import TransformedVectors, as_doubles, dense
 from dissim_dask.types import Array, Objects
 
 
-def _unit(vectors: Array) -> Array:
-    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
-    if (tiny := lengths < 1e-140).any():  # Their squares underflow.
-        vectors[tiny] = _unit(vectors[tiny] / np.abs(vectors[tiny]).max(axis=1, keepdims=True))
-        lengths[tiny] = 1
-    return np.divide(vectors, lengths[:, None], out=vectors)
+def _unit(vectors: Array, dtype: np.dtype[Any]) -> Array:
+    """Rows of length one, scaled in float64 and then rounded to ``dtype``."""
+    out = np.empty(vectors.shape, dtype)
+    _scale(np.ascontiguousarray(vectors, float_type(vectors)), out)
+    return out
+
+
+@summing_kernel
+def _scale(vectors: Array, out: Array) -> None:
+    for i in range(len(vectors)):
+        row, total = vectors[i], 0.0
+        for j in range(len(row)):
+            total += np.float64(row[j]) ** 2
+        if total < 1e-280:  # The squares underflow.
+            largest = total = 0.0
+            for value in row:
+                largest = max(largest, abs(value))
+            for j in range(len(row)):
+                out[i, j] = row[j] / largest
+                total += np.float64(out[i, j]) ** 2
+            for j in range(len(row)):
+                out[i, j] /= np.sqrt(total)
+        else:
+            factor = 1 / np.sqrt(total)
+            for j in range(len(row)):
+                out[i, j] = row[j] * factor
 
 
 @dataclass(frozen=True)
@@ -34,7 +56,7 @@ class Cosine(TransformedVectors):
 
     def encode(self, band: Objects, dtype: np.dtype[Any]) -> tuple[Any, float]:
         if not self.sparse:
-            return pack(_unit(as_doubles(band)), dtype), RESOLUTION**2
+            return pack(_unit(dense(band), dtype), dtype), RESOLUTION**2
         rows = canonical(band)
         rows.data /= np.repeat(by_row(np.maximum, rows, np.abs(rows.data)), np.diff(rows.indptr))
         rows.data /= np.repeat(np.sqrt(by_row(np.add, rows, rows.data**2)), np.diff(rows.indptr))

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dissim_dask.kernels.jit import inlined, kernel
-from dissim_dask.kernels.simd import aligned_empty, any_at_most, lanes, load, multiply_add, splat, store
+from dissim_dask.kernels.simd import aligned_empty, at_most, lanes, load, multiply_add, splat, store
 from dissim_dask.kernels.transpose import transposed
 from dissim_dask.measures.images import distance_transform
 from dissim_dask.measures.objects import flat
@@ -114,7 +114,7 @@ def _farthest(targets: Array, points: Array) -> Array:
                 difference = load(targets, (d, j)) - points[d, i]
                 squared = multiply_add((difference, difference, squared))
             nearest = min(nearest, squared)
-            if any_at_most(squared, largest):
+            if at_most(squared, largest):
                 break
         else:
             store(least, (0, 0), nearest)

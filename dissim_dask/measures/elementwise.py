@@ -5,48 +5,60 @@ registers. Differences are taken directly, so nothing cancels however far the da
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
+from dissim_dask.caching import cached_property
 from dissim_dask.kernels.jit import inlined, kernel
 from dissim_dask.kernels.simd import aligned_empty, lanes, load, splat, store
-from dissim_dask.kernels.transpose import transposed
+from dissim_dask.kernels.transpose import transpose
 from dissim_dask.types import Array
 
 DEPTH = 128
 """Features folded at a time: a panel this deep stays in the first cache, and float32 sums this short stay accurate."""
 
 
-class Band(NamedTuple):
-    size: int
-    rows: Array
-    """(object, feature), padded with zeros to a multiple of four objects."""
-    panels: Array
-    """(panel, feature, lane)."""
+class Band:
+    """Objects as the nest takes them: as ``rows`` on its left, and as ``panels`` on its right."""
+
+    def __init__(self, size: int, rows: Array) -> None:
+        self.size, self.rows = size, rows
+        """(object, feature), padded with zeros to a multiple of four objects."""
+
+    @cached_property
+    def panels(self) -> Array:
+        """(panel, feature, lane)."""
+        width = lanes(self.rows.dtype)
+        panels = aligned_empty((-(-self.size // width), self.rows.shape[1], width), self.rows.dtype)
+        panels[-1] = 0
+        _fill_panels(self.rows, panels)
+        return panels
 
     def negated(self) -> "Band":
-        return self._replace(rows=-self.rows, panels=-self.panels)
+        return Band(self.size, -self.rows)
 
     def empty_tile(self, other: "Band") -> Array:
         """Room for this band against another, padding included."""
         return aligned_empty((len(self.rows), len(other.panels) * other.panels.shape[2]), self.rows.dtype)
 
 
+@kernel
+def _fill_panels(rows: Array, panels: Array) -> None:
+    width = panels.shape[2]
+    for p in range(len(panels)):
+        transpose(rows[p * width : (p + 1) * width], panels[p])
+
+
 def pack(vectors: Array, dtype: np.dtype[Any]) -> Band:
     """``vectors`` is (object, feature), or (object, feature, 2) for a ``paired`` nest."""
-    size, features, width = len(vectors), vectors[0].size, lanes(dtype)
+    size, features = len(vectors), vectors[0].size
     if size % 4:
         rows = np.empty((size + -size % 4, features), dtype)
         rows[:size], rows[size:] = vectors.reshape(size, features), 0
     else:  # Often no copy at all. Numba would compile another kernel for a read-only array.
         rows = np.require(vectors.reshape(size, features), dtype, ["C", "ALIGNED", "WRITEABLE", "ENSUREARRAY"])
-    panels = aligned_empty((-(-size // width), features, width), dtype)
-    panels[-1] = 0
-    for p, panel in enumerate(panels):
-        part = rows[p * width : (p + 1) * width]
-        transposed(part, panel[:, : len(part)])
-    return Band(size, rows, panels)
+    return Band(size, rows)
 
 
 @inlined

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from math import log
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -72,21 +72,22 @@ _ratio = approximation(_ratio_to_hellinger, 0, 1, tolerance=6e-6)
 @inlined
 def _add_divergences_from_roots(total: Any, x: Any, y: Any, extra: Any) -> Any:
     """Half the work, and enough for float32: the ratio is so flat that a polynomial of degree 7 gives it."""
-    square = (x - y) * (x - y)
+    difference = (x - y) + (extra[0] - extra[1])
+    square = difference * difference
     return multiply_add((square, _ratio((square / multiply_add((x * 8, y, square)),)), total))
 
 
 _jensen_shannon = loop_nest("jensen_shannon", _add_divergences, paired=True)
-_jensen_shannon_from_roots = loop_nest("jensen_shannon_from_roots", _add_divergences_from_roots)
+_jensen_shannon_from_roots = loop_nest("jensen_shannon_from_roots", _add_divergences_from_roots, paired=True)
 
 
-class Roots(NamedTuple):
-    band: Band
-
-
-def _roots(band: Objects, dtype: np.dtype[Any]) -> Roots:
-    floor = 10 * np.sqrt(np.finfo(dtype).tiny)  # Two empty bins would give 0 / 0.
-    return Roots(pack(np.maximum(np.sqrt(shares(as_doubles(band))), floor), dtype))
+def _split_roots(frequencies: Array) -> Array:
+    """As (object, bin, 2): each root in float32, and what that rounds off, so that near-duplicates keep their gap."""
+    roots, pairs = np.sqrt(frequencies), np.empty((*frequencies.shape, 2), np.float32)
+    np.maximum(roots, 1e-18, out=roots)  # Two empty bins would give 0 / 0.
+    pairs[..., 0] = roots
+    pairs[..., 1] = roots - pairs[..., 0]
+    return pairs
 
 
 @dataclass(frozen=True)
@@ -106,16 +107,12 @@ class JensenShannon(HistogramMeasure):
 
     def encode(self, band: Objects, dtype: np.dtype[Any]) -> tuple[Any, float]:
         if dtype == np.float32:
-            return _roots(band, dtype), RESOLUTION / self._divisor**0.5
+            return pack(_split_roots(shares(as_doubles(band))), dtype), 1e-7 * RESOLUTION / self._divisor**0.5
         return pack(_with_logarithms(shares(as_doubles(band)), 0), dtype), 0
 
-    def encode_finer(self, band: Objects) -> Roots:
-        return _roots(band, np.dtype(np.float64))
-
-    def compare(self, a: Any, b: Any) -> Array:
-        if isinstance(a, Roots):
-            return _jensen_shannon_from_roots(a.band, b.band, self._divisor, root=True)
-        return _jensen_shannon(a, b, self._divisor, root=True)
+    def compare(self, a: Band, b: Band) -> Array:
+        nest = _jensen_shannon_from_roots if a.rows.dtype == np.float32 else _jensen_shannon
+        return nest(a, b, self._divisor, root=True)
 
     @property
     def _divisor(self) -> float:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from dissim_dask.errors import InputError
+from dissim_dask.kernels.extremes import magnitude_range
 from dissim_dask.ranges import slices
 from dissim_dask.types import Array, Index, Objects
 
@@ -90,6 +91,5 @@ def suits_float32(values: Array, headroom: float = 1.0) -> bool:
     """Whether squared differences stay clear of overflow and underflow, with a factor of ``headroom`` to spare."""
     if values.dtype.kind != "f":
         return headroom < 1e6
-    magnitudes = np.abs(values, dtype=np.result_type(values.dtype, np.float32))
-    tiny = (magnitudes < min(1e-11 * headroom, 1.0)) & (magnitudes > 0)
-    return headroom < 1e12 and not (magnitudes.max(initial=0) > 1e15 / headroom or tiny.any())
+    least, largest = magnitude_range(values)
+    return headroom < 1e12 and least >= min(1e-11 * headroom, 1.0) and largest <= 1e15 / headroom

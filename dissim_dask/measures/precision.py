@@ -42,10 +42,6 @@ class Refining(Measure):
         """What ``compare`` needs, and the margins that hold in float32: one for each object, or one for all."""
         raise NotImplementedError
 
-    def encode_finer(self, band: Objects) -> Any:
-        """The form in which doubtful pairs are compared. Its results need only be as accurate as float32."""
-        return self.encode(band, _DOUBLE)[0]
-
     def compare(self, a: Any, b: Any) -> Array:
         raise NotImplementedError
 
@@ -73,9 +69,9 @@ class Refining(Measure):
         """At least the needed objects in float64, and their positions."""
         if needed.mean() < 0.75:
             positions = np.flatnonzero(needed)
-            return self.encode_finer(take(band.objects, positions)), positions
+            return self.encode(take(band.objects, positions), _DOUBLE)[0], positions
         if band.finer is None:
-            band.finer = self.encode_finer(band.objects)
+            band.finer = self.encode(band.objects, _DOUBLE)[0]
         return band.finer, np.arange(len(needed))
 
 

@@ -1,6 +1,7 @@
 """Euclidean distances in units of the data's own spread, which is fitted once to all objects, as in SciPy."""
 
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -156,7 +157,7 @@ class Mahalanobis(Mapped):
         if values[0] <= 1e-14 * values[-1]:
             raise InputError("the covariance has no inverse, as some features follow from others; drop them or give VI")
         factor = pack(vectors / scales[:, None] / np.sqrt(values), values.dtype)
-        return _products(factor, factor._replace())  # Against a copy, or only one triangle is filled.
+        return _products(factor, copy(factor))  # Against a copy, or only one triangle is filled.
 
 
 def _balanced_spectrum(matrix: Array) -> tuple[Array, Array, Array]:

@@ -1,6 +1,7 @@
 """Spectra of matrices that fit in memory, through LAPACK."""
 
 import ctypes
+from contextlib import nullcontext
 from functools import cache
 from typing import Any
 
@@ -9,6 +10,7 @@ import scipy.linalg.cython_lapack  # noqa: F401  Loaded now, so that the limit o
 from numba.extending import get_cython_function_address
 
 from dissim_dask.errors import DissimError
+from dissim_dask.execution.blas import serial_blas
 from dissim_dask.kernels.jit import summing_kernel
 from dissim_dask.kernels.tridiagonal import tridiagonalize
 from dissim_dask.types import Array
@@ -61,6 +63,12 @@ def eigenvalues(symmetric: Array) -> Array:
     values, work = np.empty(n, symmetric.dtype), np.empty(66 * n, symmetric.dtype)
     _lapack("ssyev" if symmetric.dtype == np.float32 else "dsyev", b"N", b"U", n, symmetric, n, values, work, len(work))
     return values.astype(np.float64)
+
+
+def eigenpairs(symmetric: Array) -> tuple[Array, Array]:
+    """All eigenvalues, least first, and their vectors. BLAS threads gain nothing on few, and then spin idly."""
+    with serial_blas() if len(symmetric) <= IN_CACHE else nullcontext():
+        return np.linalg.eigh(symmetric)
 
 
 def count_for_share(magnitudes: Array, share: float, counts: Array | None = None, total: float | None = None) -> float:

@@ -10,7 +10,7 @@ from dissim_dask.execution.memory import check_memory
 from dissim_dask.matrix.core import Matrix
 from dissim_dask.matrix.scan import Rider, ride
 from dissim_dask.matrix.summary import Summary
-from dissim_dask.spectra.dense import double_center, eigenvalues
+from dissim_dask.spectra.dense import double_center, eigenpairs, eigenvalues
 from dissim_dask.spectra.krylov import extreme_pairs, ranked
 from dissim_dask.spectra.operators import InnerProducts
 from dissim_dask.spectra.quadrature import USUAL_TOLERANCE, Statistic, estimate_spectrum
@@ -58,8 +58,7 @@ class InnerSpectrum:
 
     @cached_property
     def _all_pairs(self) -> tuple[Array, Array]:
-        values, vectors = np.linalg.eigh(self.dense(np.float64))
-        return values, vectors
+        return eigenpairs(self.dense(np.float64))
 
     @cached_property
     def values(self) -> Array:

@@ -48,6 +48,8 @@ def main() -> None:
     # again at exit, would take a third of a short command's time.
     gc.set_threshold(10_000, 50)
     atexit.register(gc.freeze)
+    # Once glibc has freed a block this large it keeps smaller ones for reuse, so tiles stop faulting their pages in.
+    bytes(30 << 20)
     try:
         app(prog_name="dissim")
     except (DissimError, OSError, MemoryError) as error:

@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -13,3 +15,12 @@ def test_eigenvalues_of_any_rank_and_sign(n, rank, whole, dtype):
     A = ((factors * rng.choice([-1, 1], rank)) @ factors.T / 128).astype(dtype)
     expected = np.linalg.eigvalsh(A.astype(float))
     assert eigenvalues(A) == pytest.approx(expected, abs=100 * np.finfo(dtype).eps * np.abs(expected).max())
+
+
+def test_eigenvalues_of_every_small_pattern_of_zeros():
+    """A row that holds only zeros doesn't show that the rest does."""
+    for entries in product((0.0, 1.0), repeat=10):
+        A = np.zeros((4, 4))
+        A[np.tril_indices(4)] = entries
+        A = np.maximum(A, A.T)
+        assert eigenvalues(A.copy()) == pytest.approx(np.linalg.eigvalsh(A), abs=1e-13)

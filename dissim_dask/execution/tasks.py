@@ -48,6 +48,8 @@ class Tasks(Generic[Result]):
     items: Sequence[Any]
     weights: Sequence[float] | None = None
     placement: Placement = Placement.ANYWHERE
+    quiet: bool = False
+    """Whether to show no progress."""
     on_crash: Callable[[Any], Result] | None = None
     """Gives the result for an item that reliably kills its worker. Without it, such an item is an error."""
 
@@ -66,7 +68,7 @@ class Tasks(Generic[Result]):
             yield from self._inline()
             return
         weights = self.weights or [1.0] * len(self.items)
-        with stage(self.name, sum(weights), quiet=len(self.items) < 2) as advance:
+        with stage(self.name, sum(weights), quiet=self.quiet or len(self.items) < 2) as advance:
             for position, result in self._start(ordered, weights):
                 advance(weights[position])
                 yield position, result
@@ -155,6 +157,11 @@ class Tasks(Generic[Result]):
             result = window.popleft().result()
             window.extend(islice(submitted, 1))
             yield position, result
+
+
+def on_cores(function: Callable[[Any], Result], items: Sequence[Any]) -> Iterator[Result]:
+    """``map`` on this process's threads, for the driver's own arithmetic between passes."""
+    return Tasks("on_cores", function, (), items, placement=Placement.DRIVER, quiet=True).in_order()
 
 
 @contextmanager

@@ -1,10 +1,10 @@
 """Principal axes of a dissimilarity space."""
 
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
 
-from dissim_dask.execution.tasks import Placement, Tasks
+from dissim_dask.execution.tasks import on_cores
 from dissim_dask.ranges import slices
 from dissim_dask.spectra.dense import eigenpairs
 from dissim_dask.types import Array
@@ -15,10 +15,7 @@ ROWS_AT_ONCE = 2048
 def principal_axes(features: Array, most: int) -> tuple[Array, Array, Array]:
     """The mean, up to ``most`` axes as columns with their largest entry positive, and their shares of the variance."""
     (n, width), mean = features.shape, features.mean(axis=0, dtype=np.float64)
-    parts = Tasks(
-        "find_axes", _scatter, (features, mean), slices(n, max(ROWS_AT_ONCE, width)), placement=Placement.DRIVER
-    )
-    scatter = reduce(np.add, parts.in_order())
+    scatter = reduce(np.add, on_cores(partial(_scatter, features, mean), slices(n, max(ROWS_AT_ONCE, width))))
     most = min(most, width)
     variances, axes = (each[..., : -most - 1 : -1] for each in eigenpairs(scatter))
     axes = axes * np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(most)])

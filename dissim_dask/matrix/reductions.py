@@ -57,7 +57,7 @@ class Nearest(Reduction):
         if self.k <= _INSERTED:
             _keep_least(tile.values, tile.columns.start, tile.diagonal, *partial)
             return partial
-        values = np.where(np.eye(len(tile.view), dtype=bool), np.inf, tile.view) if tile.diagonal else tile.values
+        values = np.where(np.eye(len(tile.view), dtype=bool), np.inf, tile.values) if tile.diagonal else tile.values
         columns = np.broadcast_to(np.arange(tile.columns.start, tile.columns.stop), values.shape)
         return self.merge(partial, (values, columns))
 
@@ -65,17 +65,21 @@ class Nearest(Reduction):
         if self.k <= _INSERTED:
             _merge_least(*right, *left)
             return left
-        values, columns = map(np.hstack, zip(left, right))
-        order = np.argsort(values, kind="stable")[:, : self.k]
-        return np.take_along_axis(values, order, 1), np.take_along_axis(columns, order, 1)
+        both = np.hstack([left[0], right[0]])
+        both.partition(self.k - 1)
+        _keep_within(both[:, self.k - 1], *right, *left)
+        return left
 
     def finish(self, bands: list[tuple[Array, Array]]) -> tuple[Array, Array]:
         least, columns = map(np.concatenate, zip(*bands))
-        return least, columns
+        if self.k <= _INSERTED:
+            return least, columns
+        order = np.argsort(least, kind="stable")
+        return np.take_along_axis(least, order, 1), np.take_along_axis(columns, order, 1)
 
 
-_INSERTED = 256
-"""Up to this many neighbours are kept in order by insertion; more are sorted."""
+_INSERTED = 40
+"""Up to this many neighbours are kept in order by insertion. More stay in the columns' order until the end."""
 
 
 @inlined
@@ -87,6 +91,13 @@ def _insert(least: Array, columns: Array, i: int, value: float, column: int) -> 
     least[i, at], columns[i, at] = value, column
 
 
+@inlined
+def _hits(values: Array, i: int, start: int, bound: float) -> int:
+    """A bit for each entry of one vector that is within a bound, or for every entry at a row's ragged end."""
+    left = values.shape[1] - start
+    return at_most(load(values, (i, start)), bound) if left * values.itemsize >= VECTOR_BYTES else ~(-1 << left)
+
+
 @kernel
 def _keep_least(values: Array, first: int, diagonal: bool, least: Array, columns: Array) -> None:
     """A vector of entries is tested at once against a row's worst so far. Most hold nothing better."""
@@ -94,7 +105,7 @@ def _keep_least(values: Array, first: int, diagonal: bool, least: Array, columns
     for i in range(len(values)):
         worst = least[i, last]
         for start in range(0, width, run):
-            hits = at_most(load(values, (i, start)), worst) if start + run <= width else ~(-1 << width - start)
+            hits = _hits(values, i, start, worst)
             while hits:
                 j, hits = start + lowest_bit(hits), hits & hits - 1
                 if values[i, j] < worst and not (diagonal and i == j):
@@ -109,3 +120,28 @@ def _merge_least(values: Array, sources: Array, least: Array, columns: Array) ->
             if not values[i, j] < least[i, -1]:
                 break
             _insert(least, columns, i, values[i, j], sources[i, j])
+
+
+@kernel
+def _keep_within(bounds: Array, values: Array, sources: Array, least: Array, columns: Array) -> None:
+    """Of each row's old entries and then its new ones, those below its bound and the first that equal it."""
+    k = least.shape[1]
+    found, places = np.empty(k + values.shape[1], least.dtype), np.empty(k + values.shape[1], columns.dtype)
+    for i, bound in enumerate(bounds):
+        count = np.uintp(0)
+        for j in range(k):  # With no branch inside, which would be a toss-up.
+            found[count], places[count] = least[i, j], columns[i, j]
+            count += np.uintp(least[i, j] <= bound)
+        for start in range(0, values.shape[1], VECTOR_BYTES // values.itemsize):
+            hits = _hits(values, i, start, bound)
+            while hits:
+                j, hits = start + lowest_bit(hits), hits & hits - 1
+                found[count], places[count] = values[i, j], sources[i, j]
+                count += np.uintp(values[i, j] <= bound)
+        at, spare = k, np.intp(count) - k
+        for j in range(np.intp(count) - 1, -1, -1):
+            if spare and found[j] == bound:
+                spare -= 1
+            else:
+                at -= 1
+                least[i, at], columns[i, at] = found[j], places[j]

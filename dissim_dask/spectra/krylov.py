@@ -1,17 +1,21 @@
 """Block Lanczos with full reorthogonalisation, and the eigensolver built on it."""
 
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from dissim_dask.errors import DissimError
 from dissim_dask.execution.memory import check_memory
+from dissim_dask.execution.tasks import on_cores
 from dissim_dask.matrix.scan import Rider
+from dissim_dask.ranges import slices
 from dissim_dask.spectra.operators import Operator
 from dissim_dask.types import Array
 
 MAX_STEPS = 400
 """Products after which the eigensolver gives up."""
+OBJECTS_AT_ONCE = 6000
 
 
 class Ritz(NamedTuple):
@@ -50,9 +54,7 @@ class Krylov:
         start, self.size = self.size, self.size + self._block.shape[1]
         self._basis[start : self.size] = self._block.T
         basis, noise = self._basis[: self.size], np.finfo(product.dtype).eps * np.linalg.norm(product)
-        overlap = basis @ product
-        self._projected[start : self.size, : self.size] = overlap.T
-        product -= basis.T @ overlap
+        self._projected[start : self.size, : self.size] = _take_out(basis, product).T
         self._block = self._next_block(product, basis, noise)
         self._remainders[self.size] = self._block.T @ product
 
@@ -63,7 +65,7 @@ class Krylov:
         directions, lost = directions[:, :width], sizes[:width] <= 10 * noise
         directions[:, lost] = self.rng.standard_normal((self.n, np.count_nonzero(lost)))
         for _ in range(1 + lost.any()):
-            directions -= basis.T @ (basis @ directions)
+            _take_out(basis, directions)
             wide = directions.astype(np.float64, copy=False)
             directions = (wide @ np.linalg.inv(np.linalg.cholesky(wide.T @ wide)).T).astype(basis.dtype, copy=False)
         return directions
@@ -84,6 +86,15 @@ class Krylov:
         self._basis[: len(kept)] = self.expand(ritz.vectors[:, kept])
         self.size = len(kept)
         self._projected[: self.size, : self.size] = np.diag(ritz.values[kept])
+
+
+def _take_out(basis: Array, vectors: Array) -> Array:
+    """Remove from columns their parts along the basis' rows, and return the coefficients."""
+    parts = slices(len(vectors), OBJECTS_AT_ONCE)
+    overlap = reduce(np.add, on_cores(lambda part: basis[:, part] @ vectors[part], parts))
+    for part, along in zip(parts, on_cores(lambda part: basis[:, part].T @ overlap, parts)):
+        vectors[part] -= along
+    return overlap
 
 
 def ranked(values: Array, which: str) -> Array:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from dissim_dask.execution.tasks import on_cores
 from dissim_dask.matrix.scan import Rider
 from dissim_dask.spectra.krylov import Krylov, Ritz
 from dissim_dask.spectra.operators import Operator
@@ -46,10 +47,8 @@ def estimate_spectrum(
 
     def after(step: int) -> Array:
         """The statistic from all probes, then without each in turn."""
-        if step not in history:
-            ritz = space.ritz(min(n, step * space.width))
-            history[step] = np.array([statistic(ritz.values, counts) for counts in _counts(ritz, space, noise)])
-        return history[step]
+        ritz = space.ritz(min(n, step * space.width))
+        return np.array([statistic(ritz.values, counts) for counts in _counts(ritz, space, noise)])
 
     for step in range(1, steps + 1):
         yield from space.step(operator)
@@ -57,9 +56,12 @@ def estimate_spectrum(
             value = statistic(space.ritz().values, np.ones(n))
             return Estimate(value, max(abs(value), floor) * max(noise, 1e-9))
         if step in (check, steps):
-            value, sampling = after(step)[0], after(step)[1:].var() * (space.width - 1)
+            earlier = [round(step * part) for part in (0.85, 0.7)]
+            new = [each for each in (step, *earlier) if each not in history]
+            history.update(zip(new, on_cores(after, new)))
+            value, sampling = history[step][0], history[step][1:].var() * (space.width - 1)
             # The quadrature's own error falls as the square of the steps, so it is about the change since 70% of them.
-            truncation = max(abs(value - after(round(step * part))[0]) for part in (0.7, 0.85))
+            truncation = max(abs(value - history[each][0]) for each in earlier)
             size = max(abs(value), floor)
             error = float(np.sqrt(sampling + truncation**2 + (size * max(noise, 1e-9)) ** 2))
             if MARGIN * error <= tolerance * size:

@@ -141,8 +141,9 @@ def _train(
     import numpy as np
 
     from dissim_dask.formats.objects import same_columns
+    from dissim_dask.learning.estimator import steps_of
     from dissim_dask.learning.evaluation import cross_predict
-    from dissim_dask.learning.models import check_free, steps_of
+    from dissim_dask.learning.models import check_free
 
     if save:
         check_free(save, overwrite)
@@ -165,7 +166,7 @@ def _train(
 
 def _predict(data: MatrixInput, location: str, measure: "dissim.Measure | None") -> tuple[Any, Any, Any]:
     """New objects are read as the training objects were: a table's columns join by name."""
-    from dissim_dask.learning.models import steps_of
+    from dissim_dask.learning.estimator import steps_of
 
     model = dissim.load_model(location, measure)
     if not hasattr(model, "predict"):

@@ -73,7 +73,8 @@ def describe(path: str, reading: Reading) -> Output:
 
 
 def _describe_model(path: str) -> Output:
-    from dissim_dask.learning.models import OwnMeasureError, steps_of
+    from dissim_dask.learning.estimator import steps_of
+    from dissim_dask.learning.models import OwnMeasureError
 
     try:
         steps = steps_of(dissim.load_model(path))

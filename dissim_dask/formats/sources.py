@@ -1,5 +1,6 @@
 """Sources over a file's values: arrays that stay on disk, and similarities seen as dissimilarities."""
 
+import os
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from dissim_dask.caching import cached_property
 from dissim_dask.errors import InputError
 from dissim_dask.formats.disk import row_bands
 from dissim_dask.matrix.arrays import ArraySource, CondensedSource
-from dissim_dask.matrix.axis import positions
+from dissim_dask.matrix.axis import length, positions
 from dissim_dask.matrix.source import Source, subblock
 from dissim_dask.matrix.views import View
 from dissim_dask.measures.objects import take
@@ -22,6 +23,13 @@ class DiskSource(ArraySource):
         array = self.values.open()
         if self.values.ndim == 1:
             return CondensedSource(array, self.rows, self.columns, self.tile).block(rows, columns)
+        if (
+            isinstance(array, np.memmap)
+            and array.flags.c_contiguous
+            and os.name == "posix"
+            and isinstance(columns, slice)
+        ):
+            return _read_rows(array, positions(rows), columns)
         if isinstance(array, np.ndarray):
             return np.array(subblock(array, rows, columns))
         if isinstance(rows, slice) and isinstance(columns, slice):
@@ -30,6 +38,17 @@ class DiskSource(ArraySource):
         rows = positions(rows)
         parts = row_bands(np.broadcast_to(0, (len(rows), self.shape[1])))
         return np.concatenate([take(self.values, rows[part])[:, columns] for part in parts])
+
+
+def _read_rows(array: Any, rows: Array, columns: slice) -> Array:
+    """Part of a mapped file, by plain reads: a page fault for each short row takes several times as long."""
+    out = np.empty((len(rows), length(columns)), array.dtype)
+    starts = array.offset + (rows * array.shape[1] + columns.start) * array.itemsize
+    with open(array.filename, "rb", buffering=0) as file:
+        for start, row in zip(starts.tolist(), out):
+            if os.preadv(file.fileno(), [row], start) < row.nbytes:
+                raise InputError(f"{array.filename} was cut short while it was being read")
+    return out
 
 
 class Mirrored(View):

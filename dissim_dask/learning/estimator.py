@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator
+from sklearn.pipeline import Pipeline
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -56,6 +57,12 @@ class PrototypeEstimator(BaseEstimator):
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "prototype_indices_")
+
+    def fix_prototypes(self, X: Any, y: Array) -> Array:
+        """Choose the prototypes that ``fit`` would, and make them the parameter. Their positions are returned."""
+        self._choose(self._training_matrix(X), y)
+        self.prototypes = self.prototype_indices_
+        return self.prototypes
 
     def _training_matrix(self, X: Any) -> Matrix:
         """D(T, T), of which nothing is computed or read yet."""
@@ -161,6 +168,11 @@ class PrototypeEstimator(BaseEstimator):
         if not len(chosen) or len(np.unique(chosen)) < len(chosen):
             raise InputError("a list of prototypes must name at least one object, and each only once")
         return chosen
+
+
+def steps_of(model: Any) -> list[Any]:
+    """A Pipeline's estimators, or any other model by itself."""
+    return [step for _, step in model.steps] if isinstance(model, Pipeline) else [model]
 
 
 def columns_of(D: Matrix, columns: Array) -> Matrix:

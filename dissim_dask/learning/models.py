@@ -39,11 +39,6 @@ class OwnMeasureError(InputError):
     """A saved model needs a measure that only its user can supply."""
 
 
-def steps_of(model: Any) -> list[Any]:
-    """A Pipeline's estimators, or any other model by itself."""
-    return [step for _, step in model.steps] if isinstance(model, Pipeline) else [model]
-
-
 def save_model(model: Any, location: Location, overwrite: bool = False) -> None:
     """Write a fitted space, classifier or novelty detector of this package, or a Pipeline of them, without pickle.
 

@@ -7,11 +7,13 @@ import numpy as np
 
 from dissim_dask.caching import cached_property
 from dissim_dask.errors import InputError
+from dissim_dask.execution.tasks import Placement
 from dissim_dask.kernels.transpose import transposed
 from dissim_dask.matrix.axis import Axis, length, positions, same
+from dissim_dask.matrix.gather import gather
 from dissim_dask.matrix.reductions import RowSums
 from dissim_dask.matrix.scan import scan
-from dissim_dask.matrix.source import Source
+from dissim_dask.matrix.source import Source, subblock
 from dissim_dask.measures.fingerprint import fingerprint
 from dissim_dask.types import Array, Index
 
@@ -70,6 +72,20 @@ class Selected(View):
 
     def block(self, rows: Index, columns: Index) -> Array:
         return self.parent.block(_within(self.chosen[0], rows), _within(self.chosen[1], columns))
+
+
+class HeldColumns(View):
+    """Its parent, with some columns in memory. Reading a few scattered columns of a store takes a whole pass."""
+
+    def __init__(self, parent: Source, columns: Array) -> None:
+        super().__init__(parent)
+        self.held, self.placement = np.unique(columns), Placement.DRIVER
+        self.values = gather(Selected(parent, slice(0, parent.rows.size), self.held))
+
+    def block(self, rows: Index, columns: Index) -> Array:
+        if np.isin(positions(columns), self.held).all():
+            return subblock(self.values, rows, np.searchsorted(self.held, positions(columns)))
+        return self.parent.block(rows, columns)
 
 
 def _within(outer: Index, inner: Index) -> Index:

@@ -17,6 +17,9 @@ from dissim_dask.spectra.embedding import Embedding
 from dissim_dask.spectra.inner import InnerSpectrum
 from dissim_dask.types import Array, Estimate
 
+MASS_TOLERANCE = 0.06
+"""The mass only scales the shares, for which a standard error of 2% will do."""
+
 
 def embed(
     D: Any,
@@ -91,7 +94,7 @@ def _mass(spectrum: InnerSpectrum) -> Estimate:
     def total(values: Array, counts: Array) -> float:
         return spectrum.trace + 2 * float(np.maximum(-values, 0) @ counts)
 
-    value, error, _ = Estimate(spectrum.trace) if spectrum.shift else spectrum.statistic(total)
+    value, error, _ = Estimate(spectrum.trace) if spectrum.shift else spectrum.statistic(total, tolerance=MASS_TOLERANCE)
     return Estimate(value * spectrum.summary.unit**2, error * spectrum.summary.unit**2)
 
 

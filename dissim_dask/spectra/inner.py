@@ -95,10 +95,10 @@ class InnerSpectrum:
         options |= {"steps": STEPS, "dtype": self.D.dtype, "rng": np.random.default_rng(self.seed)}
         return estimate_spectrum(self._operator(), len(self.D), statistic, tolerance=tolerance, **options)
 
-    def statistic(self, statistic: Statistic, floor: float = 0.0) -> Estimate:
+    def statistic(self, statistic: Statistic, **options: Any) -> Estimate:
         """A statistic of the whole spectrum: exact if that is cheap."""
         if not self.is_exact():
-            return ride(self.D.source, self.estimate(statistic, floor=floor), name="estimate_spectrum")[0]
+            return ride(self.D.source, self.estimate(statistic, **options), name="estimate_spectrum")[0]
         values = np.where(np.abs(self.values) > self.zero(np.abs(self.values).max()), self.values, 0)
         return Estimate(statistic(values, np.ones(len(values))))
 

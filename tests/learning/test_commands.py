@@ -52,6 +52,16 @@ def test_a_store_trains_a_classifier_for_other_stores(cli, overlapping, tmp_path
     assert f"Error {error:.2%} ± " in cli("classify", "test.zarr", "--model", "m.zarr")
 
 
+@pytest.mark.parametrize("settings", [{}, {"space": "pseudo_euclidean"}, {"classifier": "knn", "k": "auto"}])
+def test_folds_share_one_read_of_their_prototypes(overlapping, counted, settings):
+    points, labels, _ = overlapping
+    model = dissim.make_classifier(prototypes=9, **settings)
+    shared = cross_predict(model, dissim.pairwise(points, measure=counted), labels)
+    assert len(counted.tiles) == 1 and counted.tiles[0][1] <= 5 * 9
+    on_objects = dissim.make_classifier(prototypes=9, measure="euclidean", **settings)
+    np.testing.assert_array_equal(shared, cross_predict(on_objects, points, labels))
+
+
 def test_as_many_folds_as_objects_is_leaving_one_out(overlapping):
     _, labels, D = overlapping
     predicted = cross_predict(dissim.make_classifier("knn"), dissim.as_matrix(D[:30, :30]), labels[:30], folds=30)

@@ -11,6 +11,8 @@ from dissim_dask.text import table
 
 app = typer.Typer()
 MOST_LISTED = 20
+ALWAYS_SHARED = 10_000
+"""The axes' shares take about three times the passes of the axes themselves."""
 
 
 @command(app, long=True)
@@ -23,6 +25,9 @@ def embed(
     landmarks: Annotated[int | None, typer.Option(help="Embed this many objects, and project the rest.")] = None,
     table_file: Annotated[str | None, table_option("the coordinates")] = None,
     plot: Plot = None,
+    shares: Annotated[
+        bool, typer.Option("--shares", help=f"List the axes' shares beyond {ALWAYS_SHARED:,} objects too.")
+    ] = False,
     power: Power = 1.0,
     symmetrize: Symmetrize = False,
     seed: Seed = 0,
@@ -46,14 +51,22 @@ def embed(
         from dissim_dask.reports.figures import save_figure
 
         save_figure(dissim.plot_embedding(E), plot, overwrite)
-    doubt = E.mass.error / E.mass.value
-    rows = [
-        (axis, f"{value:.7g}", f"{share:.2%}" + f" ± {share * doubt:.2%}" * bool(doubt))
-        for axis, (value, share) in enumerate(zip(E.eigenvalues[:MOST_LISTED], E.shares), 1)
-    ]
-    document = {"eigenvalues": E.eigenvalues, "signature": E.signature, "shares": E.shares, "mass": E.mass._asdict()}
+    return _described(E, bool(shares or store or plot) or len(E.reference_ids) <= ALWAYS_SHARED)
+
+
+def _described(E: "dissim.Embedding", with_shares: bool) -> Output:
     summary = f"{len(E.ids):,} objects on {E.signature[0]} positive and {E.signature[1]} negative axes"
-    return Output(document, f"{summary}\n{table([('axis', 'eigenvalue', 'share of all magnitudes'), *rows])}")
+    document = {"eigenvalues": E.eigenvalues, "signature": E.signature}
+    rows: list[Any] = [
+        ["axis", "eigenvalue"],
+        *([k, f"{value:.7g}"] for k, value in enumerate(E.eigenvalues[:MOST_LISTED], 1)),
+    ]
+    if not with_shares:
+        return Output(document, f"{summary}\n{table(rows)}\n--shares adds each axis' share of all, in more passes")
+    doubt = E.mass.error / E.mass.value
+    texts = ["share of all magnitudes", *(f"{s:.2%}" + f" ± {s * doubt:.2%}" * bool(doubt) for s in E.shares)]
+    listed = table([[*row, text] for row, text in zip(rows, texts)])
+    return Output(document | {"shares": E.shares, "mass": E.mass._asdict()}, f"{summary}\n{listed}")
 
 
 def _write_coordinates(coordinates: Any, ids: Any, labels: Any, path: str, overwrite: bool) -> None:

@@ -1,6 +1,7 @@
 """Principal axes of a dissimilarity space."""
 
 from functools import partial, reduce
+from typing import Any
 
 import numpy as np
 
@@ -20,6 +21,15 @@ def principal_axes(features: Array, most: int) -> tuple[Array, Array, Array]:
     variances, axes = (each[..., : -most - 1 : -1] for each in eigenpairs(scatter))
     axes = axes * np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(most)])
     return mean, axes, np.maximum(variances, 0) / (np.trace(scatter) or 1)
+
+
+def on_axes(features: Array, mean: Any, axes: Array) -> Array:
+    """``(features - mean) @ axes``, in the precision of the features."""
+    near, narrow = mean.astype(features.dtype), axes.astype(features.dtype)
+    parts = on_cores(lambda rows: (features[rows] - near) @ narrow, slices(len(features), ROWS_AT_ONCE))
+    points = np.concatenate(list(parts))
+    points += ((near - mean) @ axes).astype(features.dtype)
+    return points
 
 
 def _scatter(features: Array, mean: Array, rows: slice) -> Array:

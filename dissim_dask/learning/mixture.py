@@ -4,8 +4,8 @@ import numpy as np
 from sklearn.mixture import GaussianMixture
 
 from dissim_dask.errors import InputError
-from dissim_dask.execution.tasks import Tasks
-from dissim_dask.learning.axes import principal_axes
+from dissim_dask.execution.tasks import Placement, Tasks
+from dissim_dask.learning.axes import on_axes, principal_axes
 from dissim_dask.learning.partition import Partition
 from dissim_dask.learning.reading import check_not_negative, read
 from dissim_dask.learning.within import WithinSums, compact
@@ -27,11 +27,12 @@ def em(D: Matrix, k: int, rng: np.random.Generator, starts: int | None = None, d
     mean, axes, shares = principal_axes(features, dims or min(MAX_DIMS, max(1, n // (k * OBJECTS_PER_DIM))))
     if dims is None:
         axes = axes[:, : np.searchsorted(np.cumsum(shares), VARIANCE_KEPT) + 1]
-    points = features @ axes - mean @ axes
+    points = on_axes(features, mean, axes).astype(np.float64)
     points /= points.std() or 1  # The mixture's floor under variances is absolute.
     shared = points, _sample(n, max(MAX_FITTED, 100 * k), rng), k
     seeds = rng.integers(2**31, size=starts or STARTS).tolist()
-    found = Tasks("fit_mixtures", _fit, shared, seeds).in_order()
+    placement = Placement.PROCESSES if n < 1000 else Placement.ANYWHERE  # A small fit spends its time in Python.
+    found = Tasks("fit_mixtures", _fit, shared, seeds, placement=placement).in_order()
     complete = [labels for labels in found if len(np.unique(labels)) == k]
     if not complete:
         raise InputError(f"no start of EM filled {k} clusters; ask for fewer, or use another method")

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
 from dissim_dask.errors import InputError, check_choice, check_count
-from dissim_dask.learning.axes import principal_axes
+from dissim_dask.learning.axes import on_axes, principal_axes
 from dissim_dask.learning.estimator import DEFAULT_PROTOTYPES, PRECOMPUTED, PrototypeEstimator, columns_of
 from dissim_dask.learning.inputs import class_labels
 from dissim_dask.matrix.core import Matrix
@@ -98,12 +98,7 @@ class DissimilaritySpace(Space):
             self.mean_, self.axes_, _ = principal_axes(features(None), self.n_dims_)
 
     def project(self, features: Array) -> Array:
-        if self.axes_ is None:
-            return np.array(features)
-        near = self.mean_.astype(features.dtype)
-        points = (features - near) @ self.axes_.astype(features.dtype)
-        points += (near - self.mean_) @ self.axes_
-        return points
+        return np.array(features) if self.axes_ is None else on_axes(features, self.mean_, self.axes_)
 
     @property
     def _n_features_out(self) -> int:

@@ -94,7 +94,9 @@ def _mass(spectrum: InnerSpectrum) -> Estimate:
     def total(values: Array, counts: Array) -> float:
         return spectrum.trace + 2 * float(np.maximum(-values, 0) @ counts)
 
-    value, error, _ = Estimate(spectrum.trace) if spectrum.shift else spectrum.statistic(total, tolerance=MASS_TOLERANCE)
+    value, error, _ = (
+        Estimate(spectrum.trace) if spectrum.shift else spectrum.statistic(total, tolerance=MASS_TOLERANCE)
+    )
     return Estimate(value * spectrum.summary.unit**2, error * spectrum.summary.unit**2)
 
 

@@ -1,22 +1,20 @@
 """Spectra of matrices that fit in memory, through LAPACK."""
 
-import ctypes
 from contextlib import nullcontext
-from functools import cache
-from typing import Any
 
 import numpy as np
-import scipy.linalg.cython_lapack  # noqa: F401  Loaded now, so that the limit on BLAS threads covers its library.
-from numba.extending import get_cython_function_address
 
-from dissim_dask.errors import DissimError
 from dissim_dask.execution.blas import serial_blas
 from dissim_dask.kernels.jit import summing_kernel
 from dissim_dask.kernels.tridiagonal import tridiagonalize
+from dissim_dask.spectra.routines import blas, lapack
 from dissim_dask.types import Array
 
 IN_CACHE = 500
 """Up to this size our own reduction to three diagonals is quicker than LAPACK's, which works in blocks."""
+IN_ONE_STAGE = 1800
+"""LAPACK reads the whole matrix for each column. Beyond this size it is quicker to make it a band by products first."""
+BAND = 40
 
 
 @summing_kernel
@@ -35,22 +33,6 @@ def double_center(squares: Array) -> None:
             squares[i, j] = (means[i] + means[j] - squares[i, j]) / 2
 
 
-@cache
-def _routine(name: str, arguments: int) -> Any:
-    address = get_cython_function_address("scipy.linalg.cython_lapack", name)
-    return ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * arguments)(address)
-
-
-def _lapack(name: str, *arguments: Any) -> None:
-    """By address, as SciPy's wrappers hold the GIL, and NumPy's do for small matrices and also widen float32."""
-    failure = ctypes.c_int()
-    plain = [ctypes.byref(ctypes.c_int(each)) if isinstance(each, int) else each for each in arguments]
-    pointers = [each.ctypes.data if isinstance(each, np.ndarray) else each for each in plain]
-    _routine(name, len(arguments) + 1)(*pointers, ctypes.byref(failure))
-    if failure.value:
-        raise DissimError(f"LAPACK's eigenvalue solver failed with code {failure.value}")
-
-
 def eigenvalues(symmetric: Array) -> Array:
     """All eigenvalues of a C-ordered float matrix with entries up to about 1, which is destroyed."""
     assert symmetric.flags.c_contiguous
@@ -58,11 +40,32 @@ def eigenvalues(symmetric: Array) -> Array:
     if n <= IN_CACHE:
         values, beside = np.empty(n), np.empty(n)
         tridiagonalize(symmetric, values, beside)
-        _lapack("dsterf", n, values, beside)
+        lapack("sterf", n, values, beside)
         return values
     values, work = np.empty(n, symmetric.dtype), np.empty(66 * n, symmetric.dtype)
-    _lapack("ssyev" if symmetric.dtype == np.float32 else "dsyev", b"N", b"U", n, symmetric, n, values, work, len(work))
+    if n <= IN_ONE_STAGE:
+        lapack("syev", b"N", b"U", n, symmetric, n, values, work, len(work))
+    else:
+        lapack("sbev", b"N", b"L", n, BAND, _banded(symmetric.T), BAND + 1, values, work, 1, work)
     return values.astype(np.float64)
+
+
+def _banded(A: Array) -> Array:
+    """Reflect a Fortran-ordered matrix until only ``BAND`` diagonals lie below the main one, and return those."""
+    n = len(A)
+    for first in range(0, n - BAND - 1, BAND):
+        panel, rest = A[first + BAND :, first : first + BAND], A[first + BAND :, first + BAND :]
+        m, k = len(rest), min(len(rest), BAND)
+        T = np.zeros((k, k), A.dtype, "F")
+        lapack("geqrt", m, BAND, k, panel, n, T, k, np.empty(k * BAND, A.dtype))
+        # The reflection is I - V T V', and takes V W' + W V' off the rest.
+        V = np.array(panel[:, :k], order="F")
+        V[:k] = np.tril(V[:k], -1) + np.eye(k)
+        VT, W = np.matmul(V, T, order="F"), np.empty_like(V)
+        blas("symm", b"L", b"L", m, k, 1.0, rest, n, VT, m, 0.0, W, m)
+        W -= V @ (VT.T @ W / 2)
+        blas("syr2k", b"L", b"N", m, k, -1.0, V, m, W, m, 1.0, rest, n)
+    return np.column_stack([np.pad(A.diagonal(-below), (0, below)) for below in range(BAND + 1)])
 
 
 def eigenpairs(symmetric: Array) -> tuple[Array, Array]:

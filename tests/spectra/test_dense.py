@@ -24,3 +24,11 @@ def test_eigenvalues_of_every_small_pattern_of_zeros():
         A[np.tril_indices(4)] = entries
         A = np.maximum(A, A.T)
         assert eigenvalues(A.copy()) == pytest.approx(np.linalg.eigvalsh(A), abs=1e-13)
+
+
+@pytest.mark.parametrize(("n", "rank", "dtype"), [(1801, 1801, "f8"), (1802, 7, "f8"), (1840, 900, "f4")])
+def test_eigenvalues_through_a_band(rng, n, rank, dtype):
+    factors = rng.normal(size=(n, rank))
+    A = ((factors * rng.choice([-1, 1], rank)) @ factors.T / 128).astype(dtype)
+    expected = np.linalg.eigvalsh(A.astype(float))
+    assert eigenvalues(A) == pytest.approx(expected, abs=100 * np.finfo(dtype).eps * np.abs(expected).max())

@@ -31,7 +31,7 @@ def beside_numpy(work, A, target, method="auto"):
 def exact_criteria():
     yield beside_numpy("assess, n = 150", dissim.pairwise(vectors(150, 4, np.float64)).to_numpy(), 1)
     yield beside_numpy("assess, clustered, n = 1000", dissim.pairwise(vectors(1000, 9, kind="clustered")).to_numpy(), 2)
-    for dtype, target in (("float32", 3), ("float64", 1)):
+    for dtype, target in (("float32", 3), ("float64", 3)):
         yield beside_numpy(f"assess, exact, digits, {dtype}, n = 5000", digits()[:5000, :5000].astype(dtype), target)
 
 

@@ -9,7 +9,18 @@ import numpy as np
 
 import dissim_dask as dissim
 from benchmarks import scripts
-from benchmarks.harness import ROOT, SIZES, Result, benchmark, classes, dissim_command, run, scratch, vectors
+from benchmarks.harness import (
+    ROOT,
+    SIZES,
+    Result,
+    benchmark,
+    classes,
+    dissim_command,
+    memory_floor,
+    run,
+    scratch,
+    vectors,
+)
 
 COMMANDS = {
     "compute X.npy new.zarr": ("scikit-learn", scripts.compute),
@@ -27,7 +38,7 @@ COMMANDS = {
     "permanova D.zarr --permutations 99": ("scikit-bio", scripts.permanova),
 }
 CUBIC = (scripts.assess, scripts.diagnose)
-"""These would take over an hour at the largest size, and more memory than there is, so their time is scaled."""
+"""At the largest size these need more memory than there is, so their time is scaled."""
 
 
 def least(folder, work):
@@ -55,6 +66,7 @@ def write_inputs(folder, n):
     E.to_zarr(f"{folder}/E.zarr")
     for name, values in {"X": vectors(n, 128), "D": D.to_numpy(), "labels": labels, "projection": E.projection}.items():
         np.save(f"{folder}/{name}.npy", values)
+    os.sync()
 
 
 @benchmark
@@ -63,6 +75,7 @@ def on_a_matrix():
     for n in SIZES:
         with scratch() as folder:
             write_inputs(folder, n)
+            floor = least(folder, lambda: run("-c", "import numpy"))[0] + memory_floor(4 * n * n)
             for line, (peer, function) in COMMANDS.items():
                 seconds, peak = command(folder, line)
                 if n == SIZES[-1] and function in CUBIC:
@@ -71,7 +84,7 @@ def on_a_matrix():
                     theirs, their_peak = script(folder, function)
                     earlier[line], note = theirs, f" against {their_peak / 1e9:.2f} GB"
                 work, note = f"dissim {line.split()[0]}, n = {n:,}", f"{peak / 1e9:.2f} GB{note}"
-                yield Result(work, seconds, f"a script on {peer}", theirs, note=note)
+                yield Result(work, seconds, f"a script on {peer}", theirs, floor=floor, note=note)
 
 
 @benchmark
@@ -79,7 +92,7 @@ def on_a_sweep():
     with scratch() as folder:
         dissim.run_sweep(ROOT / "jobs" / "gaussian.toml", f"{folder}/sweep")
         ours, theirs = command(folder, "report sweep")[0], script(folder, scripts.report)[0]
-        note = "ours adds verdicts, forecasts and histograms"
+        note = "ours adds verdicts and forecasts"
         yield Result("dissim report of jobs/gaussian.toml", ours, "a script on Matplotlib", theirs, note=note)
 
 

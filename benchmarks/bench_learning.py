@@ -12,6 +12,7 @@ from benchmarks.harness import (
     classes,
     dissim_command,
     installed,
+    memory_floor,
     scratch,
     vectors,
     versus,
@@ -37,6 +38,7 @@ def statistics():
             lambda: dissim.silhouette(D, labels),
             "scikit-learn",
             lambda: silhouette_score(D, labels, metric="precomputed"),
+            floor=memory_floor(D.nbytes),
         )
         wrapped = distance.DistanceMatrix(D)
         yield versus(
@@ -60,6 +62,7 @@ def medoids():
             "FasterPAM",
             lambda: kmedoids.fasterpam(D, k, random_state=0),
             note=f"loss {ratio - 1:+.2%} against its",
+            floor=memory_floor(D.nbytes),
         )
 
 

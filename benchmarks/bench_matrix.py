@@ -1,14 +1,16 @@
 """The matrix itself: storing, reading, viewing and searching it, and how quick small things are."""
 
+import io
 import os
 import shutil
+from contextlib import redirect_stderr
 from itertools import product
 
 import numpy as np
 from scipy.spatial.distance import pdist, squareform
 
 import dissim_dask as dissim
-from benchmarks.harness import SIZES, Result, benchmark, best, scratch, vectors, versus
+from benchmarks.harness import SIZES, Result, benchmark, best, memory_floor, scratch, vectors, versus
 
 
 def fresh(folder, work):
@@ -64,7 +66,9 @@ def from_zarr():
                 ("verify", lambda: dissim.verify(path), whole),
                 ("Selection", D[picks, picks].to_numpy, best(lambda: array.oindex[picks, picks], 2)),
             ):
-                yield Result(f"{work}, store of {n:,}", best(ours, 2), "Zarr's own read", theirs)
+                yield Result(
+                    f"{work}, store of {n:,}", best(ours, 2), "Zarr's own read", theirs, floor=memory_floor(2 * n * n)
+                )
             counted = best(lambda: array.nchunks_initialized)
             yield Result(
                 f"store_status, store of {n:,}",
@@ -87,7 +91,7 @@ def views():
             ("normalized", lambda D=D: D.normalized().to_numpy(), lambda A=A: A / (A.sum(1)[:, None] + A.sum(0))),
             ("symmetrized", lambda D=D: D.symmetrized().to_numpy(), lambda A=A: (A + A.T) / 2),
         ):
-            yield Result(f"{work}, {dtype}, n = {n}", best(ours), "NumPy", best(theirs), 1 if n > 200 else 0.3)
+            yield versus(f"{work}, {dtype}, n = {n}", ours, "NumPy", theirs, floor=memory_floor(2 * A.nbytes))
 
 
 @benchmark
@@ -105,6 +109,7 @@ def wrapping():
             lambda: dissim.as_matrix(A, ids).symmetric,
             "scikit-bio",
             lambda: DistanceMatrix(A, ids),
+            floor=memory_floor(A.nbytes),
         )
         yield versus(
             f"Row sums through to_xarray and Dask, n = {n:,}",
@@ -147,7 +152,24 @@ def neighbors():
             lambda: given.fit(A).kneighbors(n_neighbors=1),
         ),
     ):
-        yield Result(f"{work}, array of 5000", best(ours), "scikit-learn, precomputed", best(theirs))
+        yield Result(
+            f"{work}, array of 5000",
+            best(ours),
+            "scikit-learn, precomputed",
+            best(theirs),
+            floor=memory_floor(A.nbytes),
+        )
+
+
+@benchmark
+def many_neighbors():
+    from sklearn.neighbors import NearestNeighbors
+
+    X = vectors(12_000, 20)
+    for k in (64, 256, 1000):
+        brute = NearestNeighbors(n_neighbors=k, algorithm="brute")
+        ours, theirs = lambda: dissim.neighbors(dissim.pairwise(X), k), lambda: brute.fit(X).kneighbors()
+        yield versus(f"{k} neighbours, n = 12,000, k = 20", ours, "scikit-learn, brute", theirs)
 
 
 @benchmark
@@ -161,3 +183,9 @@ def small():
         1e-3,
         note=f"SciPy takes {1000 * best(lambda: squareform(pdist(X)), 200):.2f} ms",
     )
+    yield Result("make_measure", best(lambda: dissim.make_measure("dtw", {"window": 9})), "a limit of 1 ms", 1e-3)
+    D = dissim.pairwise(vectors(5000, 32))
+    silent = best(D.to_numpy, 20)
+    with redirect_stderr(io.StringIO()), dissim.show_progress():
+        shown = best(D.to_numpy, 20)
+    yield Result("pairwise under show_progress, n = 5000", shown, "the same without", silent, 0.9)

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.spatial.distance import cdist, pdist
 
 import dissim_dask as dissim
-from benchmarks.harness import Result, benchmark, best, installed, real, vectors
+from benchmarks.harness import Result, benchmark, best, installed, memory_floor, real, vectors
 
 CORES = os.cpu_count()
 TYPES = ("float32", "float64")
@@ -63,8 +63,10 @@ def peers(X, Y, name, **parameters):
 
 
 def floor(X, Y=None):
-    """One multiply-add for each feature of each pair."""
-    return (len(X) / 2 if Y is None else len(Y)) * X.size / product_rate(X.dtype.name)
+    """One multiply-add for each feature of each pair, or if it takes longer, one pass over input and result."""
+    products = (len(X) / 2 if Y is None else len(Y)) * X.size / product_rate(X.dtype.name)
+    values = len(X) * len(X) + X.size if Y is None else len(X) * len(Y) + X.size + Y.size
+    return max(products, memory_floor(values * X.itemsize))
 
 
 @benchmark
@@ -79,7 +81,9 @@ def euclidean():
 def elementwise():
     for name, (dtype, target) in product(("cityblock", "braycurtis", "canberra", "chebyshev"), zip(TYPES, (5, 3))):
         X = vectors(3000, 256, dtype)
-        yield against(f"{name}, {dtype}, n = 3000, k = 256", ours(X, None, name), peers(X, None, name), target)
+        yield against(
+            f"{name}, {dtype}, n = 3000, k = 256", ours(X, None, name), peers(X, None, name), target, floor=floor(X)
+        )
 
 
 @benchmark

@@ -56,6 +56,19 @@ def embeddings():
 
 
 @benchmark
+def clusters():
+    for n in SIZES:
+        points, _ = classes(n)
+        D = dissim.pairwise(points)
+        found = dissim.find_clusters(D, 10, starts=1)
+        for work, ours in (
+            ("plot_clusters", lambda: drawn(dissim.plot_clusters(D, found))),
+            ("plot_thumbnails", lambda: drawn(dissim.plot_thumbnails(points, found))),
+        ):
+            yield Result(f"{work}, n = {n:,}", best(ours, 2), "a limit of 1 s", 1)
+
+
+@benchmark
 def models():
     """The usual way is a pickle, which we won't read; so the baseline is a limit."""
     for n in SIZES:
@@ -72,8 +85,7 @@ def sweeps():
 
     with scratch() as folder:
         spec, out = ROOT / "jobs" / "gaussian.toml", f"{folder}/sweep"
-        results = dissim.run_sweep(spec, out)
-        curves = results.drop_vars(["histogram", "histogram_max"], errors="ignore")
+        curves = dissim.run_sweep(spec, out)
         for work, ours in (
             ("plot_curves", lambda: list(map(drawn, dissim.plot_curves(curves).values()))),
             ("save_figures", lambda: dissim.save_figures(curves, folder, overwrite=True)),

@@ -8,8 +8,10 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -58,6 +60,18 @@ def best(work, repeats=5, budget=3.0):
 
 def versus(work, ours, peer, theirs, **details):
     return Result(work, best(ours, 20, 1.5), peer, best(theirs, 20, 1.5), **details)
+
+
+@cache
+def _memory_rate():
+    parts = np.ones((os.cpu_count(), 1 << 26), np.float32)
+    with ThreadPoolExecutor() as pool:
+        return parts.nbytes / best(lambda: list(pool.map(np.max, parts)))
+
+
+def memory_floor(size):
+    """Seconds for all cores to read so many bytes of memory once."""
+    return size / _memory_rate()
 
 
 def real(name):

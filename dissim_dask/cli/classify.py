@@ -143,10 +143,10 @@ def _train(
     from dissim_dask.formats.objects import same_columns
     from dissim_dask.learning.estimator import steps_of
     from dissim_dask.learning.evaluation import cross_predict
-    from dissim_dask.learning.models import check_free
+    from dissim_dask.matrix.store.groups import check_unused
 
     if save:
-        check_free(save, overwrite)
+        check_unused(save, "model", overwrite)
     measure = training.made_measure()
     estimator, found = training.estimator(measure, seed), _objects(data) if measure else None
     # Making the lazy matrix names faulty objects by their ids, which a fold wouldn't know.

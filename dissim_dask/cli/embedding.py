@@ -35,11 +35,14 @@ def embed(
 ) -> Output:
     """Place the objects in a pseudo-Euclidean space, with signed eigenvalues."""
     from dissim_dask.formats.output import check_plot, check_table
+    from dissim_dask.matrix.store.groups import check_unused
 
     if store is None and table_file and table_file.rstrip("/").endswith(".zarr"):
         store, table_file = table_file, None
     check_table(table_file, overwrite)
     check_plot(plot, overwrite)
+    if store:  # Whether an embedding there is this one shows only at the end.
+        check_unused(store, "embedding", overwrite=True)
     D = data.open(symmetrize=symmetrize)
     count = min(10, landmarks or D.shape[1]) if dims is None else int(dims) if dims.is_integer() else dims
     E = dissim.embed(D, count, axes, seed, correction=correction, landmarks=landmarks, power=power)

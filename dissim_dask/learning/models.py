@@ -17,8 +17,7 @@ from dissim_dask.learning.discriminants import FisherClassifier, NearestPointCla
 from dissim_dask.learning.estimator import PRECOMPUTED
 from dissim_dask.learning.novelty import NoveltyDetector
 from dissim_dask.learning.spaces import SPACES
-from dissim_dask.matrix.store.files import Files
-from dissim_dask.matrix.store.groups import load_dataset, save_dataset, stored_kind
+from dissim_dask.matrix.store.groups import load_dataset, save_dataset
 from dissim_dask.measures.base import Measure
 from dissim_dask.measures.table import MEASURES, make_measure
 from dissim_dask.spectra.embedding import Embedding
@@ -73,13 +72,6 @@ def load_model(location: Location, measure: Any = None) -> Any:
     if measure is not None and not decoder.used_measure:
         raise InputError(f"{location} needs no measure: it has its own, or takes dissimilarities")
     return model
-
-
-def check_free(location: Location, overwrite: bool) -> None:
-    """Call this before long work whose result goes to ``save_model``."""
-    if not Files(location).is_empty() and not ((is_model := stored_kind(location) == KIND) and overwrite):
-        advice = ", or ask to overwrite it" * is_model
-        raise StoreError(f"{location} exists, and is left as it is; choose another name{advice}")
 
 
 def _encode(value: Any, arrays: dict[str, Any]) -> Any:

@@ -82,6 +82,13 @@ def claim(files: Files, kind: str, root: bytes) -> dict[str, Any]:
     return read_root(files, kind)
 
 
+def check_unused(location: Location, kind: str, overwrite: bool) -> None:
+    """Call this before long work whose result goes to ``save_dataset``."""
+    if not Files(location).is_empty() and not ((same_kind := stored_kind(location) == kind) and overwrite):
+        advice = ", or ask to overwrite it" * same_kind
+        raise StoreError(f"{location} exists, and is left as it is; choose another name{advice}")
+
+
 def save_dataset(dataset: "xarray.Dataset", location: Location, kind: str, *, overwrite: bool = False) -> None:
     """Write a small Dataset so that xarray reads it, with every file's checksum in the root.
 

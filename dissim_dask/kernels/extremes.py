@@ -43,8 +43,9 @@ def magnitude_range(values: Array) -> tuple[float, float]:
 @kernel
 def _magnitudes(bits: Array, out: Array) -> None:
     whole = bits.dtype.type
-    one, low, high = whole(1), out[0], out[1]
+    one = whole(1)
+    low, high = whole(out[0] - one), out[1]
     for i in range(len(bits)):
         size = whole(whole(bits[i] << one) >> one)
-        low, high = min(low, size if size else low), max(high, size)
-    out[0], out[1] = low, high
+        low, high = min(low, whole(size - one)), max(high, size)  # Zero wraps round, and so is never the least.
+    out[0], out[1] = low + one, high

@@ -20,8 +20,8 @@ class RowSums(Reduction):
 class Product(Reduction):
     """``(D * scale) ** power @ vectors``, the power elementwise and 1 or 2.
 
-    Each tile is multiplied in the precision of ``vectors``, and the products are summed in float64. ``scale`` keeps
-    squares within range.
+    A task works in the precision of ``vectors``, which halves what it sends, and the tasks' results are summed in
+    float64. ``scale`` keeps squares within range.
     """
 
     vectors: Array
@@ -29,13 +29,16 @@ class Product(Reduction):
     scale: float = 1.0
 
     def map(self, tile: Tile) -> Array:
-        return self._product(tile).astype(np.float64, copy=False)
+        return tile.derived(_raised, self.power, self.scale, self.vectors.dtype) @ self.vectors[tile.columns]
 
     def fold(self, partial: Array, tile: Tile) -> Array:
-        return self.merge(partial, self._product(tile))
+        return super().merge(partial, self.map(tile))
 
-    def _product(self, tile: Tile) -> Array:
-        return tile.derived(_raised, self.power, self.scale, self.vectors.dtype) @ self.vectors[tile.columns]
+    def merge(self, left: Array, right: Array) -> Array:
+        return super().merge(left.astype(np.float64, copy=False), right)
+
+    def finish(self, bands: list[Array]) -> Array:
+        return np.concatenate(bands, dtype=np.float64)
 
 
 def _raised(values: Array, power: int, scale: float, dtype: np.dtype[Any]) -> Array:

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from dissim_dask.errors import InputError
-from dissim_dask.kernels.extremes import magnitude_range
 from dissim_dask.ranges import slices
 from dissim_dask.types import Array, Index, Objects
 
@@ -85,11 +84,3 @@ def magnitude_faults(low: Array, high: Array) -> Iterator[tuple[str, Any]]:
     largest = np.maximum(-low, high)
     yield "hold NaN or infinite values", ~np.isfinite(largest)
     yield "hold values beyond 1e150, whose squares overflow", largest > 1e150
-
-
-def suits_float32(values: Array, headroom: float = 1.0) -> bool:
-    """Whether squared differences stay clear of overflow and underflow, with a factor of ``headroom`` to spare."""
-    if values.dtype.kind != "f":
-        return headroom < 1e6
-    least, largest = magnitude_range(values)
-    return headroom < 1e12 and least >= min(1e-11 * headroom, 1.0) and largest <= 1e15 / headroom

@@ -1,5 +1,6 @@
-"""Measures that transform their objects first, and so lose the difference between near-duplicates in float32.
+"""When float32 is enough, and computing again the pairs for which it isn't.
 
+Measures that transform their objects first lose the difference between near-duplicates in float32.
 Rounding a transformed object moves a dissimilarity by a small absolute amount, which matters only to small
 dissimilarities. Each object therefore has a margin, and a pair that comes out below the sum of its two margins is
 computed again in float64. That choice depends on the pair alone, so values don't depend on the tile.
@@ -10,6 +11,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from dissim_dask.kernels.extremes import magnitude_range
 from dissim_dask.kernels.jit import kernel
 from dissim_dask.measures.base import Measure
 from dissim_dask.measures.checks import finite
@@ -20,6 +22,14 @@ RESOLUTION = 0.012
 """Objects that differ by this share of their size keep their difference to 1e-5 when both are rounded to float32."""
 
 _DOUBLE = np.dtype(np.float64)
+
+
+def suits_float32(values: Array, headroom: float = 1.0) -> bool:
+    """Whether squared differences stay clear of overflow and underflow, with a factor of ``headroom`` to spare."""
+    if values.dtype.kind != "f":
+        return headroom < 1e6
+    least, largest = magnitude_range(values)
+    return headroom < 1e12 and least >= min(1e-11 * headroom, 1.0) and largest <= 1e15 / headroom
 
 
 @dataclass

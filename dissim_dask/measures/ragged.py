@@ -9,7 +9,8 @@ import numpy as np
 from dissim_dask.errors import InputError
 from dissim_dask.kernels.jit import kernel
 from dissim_dask.kernels.simd import aligned_empty, lanes
-from dissim_dask.measures.objects import as_list, bands, is_sparse, magnitude_faults, suits_float32
+from dissim_dask.measures.objects import as_list, bands, is_sparse, magnitude_faults
+from dissim_dask.measures.precision import suits_float32
 from dissim_dask.types import Array, Objects
 
 

@@ -15,8 +15,8 @@ from dissim_dask.measures.base import INTERNAL, Measure
 from dissim_dask.measures.checks import check_number, finite
 from dissim_dask.measures.elementwise import DEPTH, loop_nest, pack
 from dissim_dask.measures.norms import norm, squares
-from dissim_dask.measures.objects import as_numbers, bands, flat, float_type, is_sparse, magnitude_faults, suits_float32
-from dissim_dask.measures.precision import Refining
+from dissim_dask.measures.objects import as_numbers, bands, flat, float_type, is_sparse, magnitude_faults
+from dissim_dask.measures.precision import Refining, suits_float32
 from dissim_dask.measures.sparse import by_row, canonical, pack_sparse
 from dissim_dask.types import Array, Objects
 

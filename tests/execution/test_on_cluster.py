@@ -114,3 +114,11 @@ def test_threads_never_import_distributed(tmp_path):
     work = "dissim.pairwise([[0], [1], [2]], tile=1).to_zarr('out').to_numpy()"
     script = f"import sys, dissim_dask as dissim, dissim_dask.cli.main; {work}; sys.exit('distributed' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path).returncode == 0
+
+
+def test_looking_at_a_store_imports_no_heavy_library(tmp_path):
+    dissim.pairwise([[0], [1]], labels=["a", "b"]).to_zarr(tmp_path / "out")
+    work = "dissim.store_status('out'); assert not dissim.verify('out')"
+    script = f"import sys, dissim_dask as dissim; {work}; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True).split()
+    assert {"numba", "pandas", "xarray", "zarr"}.isdisjoint(loaded)

@@ -192,3 +192,9 @@ def test_refused_before_any_pair_is_computed(objects, options, message):
 def test_undefined_pair_is_named(objects, name, message):
     with pytest.raises(dissim.InputError, match=message):
         matrix(np.array(objects, np.float32), measure=name, ids=["a", "b", "c"])
+
+
+@pytest.mark.parametrize("scale", [1e-30, 1, 1e25])
+def test_many_float32_values_of_any_size_among_zeros(rng, scale):
+    X = (scale * rng.random((3000, 40)) * (rng.random((3000, 40)) < 0.8)).astype(np.float32)
+    np.testing.assert_allclose(dissim.pairwise(X[:7], X).to_numpy(), cdist(X[:7], X), rtol=1e-5)

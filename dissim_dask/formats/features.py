@@ -17,7 +17,7 @@ from dissim_dask.formats.pairs import pair_columns
 from dissim_dask.formats.plausible import CORNER, check_features, not_objects
 from dissim_dask.formats.tables import Table, open_table
 
-_POSITION = re.compile(r"X?-?\d[\d.,]*\D{0,8}(-1)?")
+_POSITION = re.compile(r"X?-?\d[\d.,]*([eE][-+]?\d+)?\D{0,8}(-1)?")
 """A column's name such as 850, 850.5 nm, 1200 cm-1, or X850 as R spells it."""
 _ADVICE = "; if this column holds no ids, give it to --labels or --drop"
 

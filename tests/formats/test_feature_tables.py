@@ -211,7 +211,7 @@ def test_text_keeps_every_bit(saved, rng):
     )
 
 
-@pytest.mark.parametrize("name", ["{}", "{}.5 nm", "X{}", "{} cm-1"])
+@pytest.mark.parametrize("name", ["{}", "{}.5 nm", "X{}", "{:.2E}", "{} cm-1"])
 def test_a_measurement_beside_a_spectrum_is_not_taken_for_a_wavelength(tmp_path, rng, name):
     values, path = rng.random((5, 13)), tmp_path / "meat.csv"
     header = ",".join(["Fat %", *map(name.format, range(850, 862))])

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -60,8 +60,9 @@ class PrototypeEstimator(BaseEstimator):
 
     def fix_prototypes(self, X: Any, y: Array) -> Array:
         """Choose the prototypes that ``fit`` would, and make them the parameter. Their positions are returned."""
-        self._choose(self._training_matrix(X), y)
-        self.prototypes = self.prototype_indices_
+        chooser = clone(self)  # It holds an id for each training object, which many folds couldn't all keep.
+        chooser._choose(chooser._training_matrix(X), y)
+        self.prototypes = chooser.prototype_indices_
         return self.prototypes
 
     def _training_matrix(self, X: Any) -> Matrix:

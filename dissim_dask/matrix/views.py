@@ -75,11 +75,11 @@ class Selected(View):
 
 
 class HeldColumns(View):
-    """Its parent, with some columns in memory. Reading a few scattered columns of a store takes a whole pass."""
+    """Its parent, with some ``columns`` (in increasing order) in memory. Reading them from a store takes a pass."""
 
     def __init__(self, parent: Source, columns: Array) -> None:
         super().__init__(parent)
-        self.held, self.placement = np.unique(columns), Placement.DRIVER
+        self.held, self.placement = columns, Placement.DRIVER
         self.values = gather(Selected(parent, slice(0, parent.rows.size), self.held))
 
     def block(self, rows: Index, columns: Index) -> Array:

@@ -14,7 +14,7 @@ def test_eigenvalues_of_any_rank_and_sign(n, rank, whole, dtype):
     factors = rng.integers(-1, 2, (n, rank)) if whole else rng.normal(size=(n, rank))
     A = ((factors * rng.choice([-1, 1], rank)) @ factors.T / 128).astype(dtype)
     expected = np.linalg.eigvalsh(A.astype(float))
-    assert eigenvalues(A) == pytest.approx(expected, abs=(100 + n) * np.finfo(dtype).eps * np.abs(expected).max())
+    assert eigenvalues(A) == pytest.approx(expected, abs=100 * np.finfo(dtype).eps * np.abs(expected).max())
 
 
 def test_eigenvalues_of_every_small_pattern_of_zeros():
